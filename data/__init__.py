@@ -1,0 +1,1 @@
+"""Bundled datasets, the printed numbers and our results, installed as ``milpaper.data``."""

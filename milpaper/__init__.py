@@ -1,0 +1,23 @@
+"""Multiple-instance learning with bag dissimilarities and with the mixture assumption."""
+
+from milpaper.bags import BagScaler, Dataset, check_bags
+from milpaper.datasets.catalogue import list_datasets, load_dataset
+from milpaper.datasets.synthetic import (
+    make_concept_bags,
+    make_digit_bags,
+    make_distribution_bags,
+    make_mixture_bags,
+)
+from milpaper.dissimilarity.classifier import DissimilarityClassifier
+from milpaper.dissimilarity.measures import bag_dissimilarities, precompute_dissimilarities
+from milpaper.dissimilarity.space import DissimilaritySpace
+from milpaper.mixture.classifier import MixtureClassifier
+from milpaper.mixture.combining import bag_threshold, combine_instances, large_bag_threshold
+from milpaper.mixture.lopu import (
+    concept_probability,
+    elkan_noto_weights,
+    estimate_alpha,
+    estimate_theta,
+    theta_from_priors,
+)
+from milpaper.mixture.rule import concept_priors, concept_weight, is_concept, is_concept_by_votes

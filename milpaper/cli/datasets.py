@@ -1,0 +1,43 @@
+"""`milpaper datasets` and `milpaper fetch`."""
+
+import sys
+
+import click
+
+from milpaper.datasets.catalogue import COLLECTIONS, collection_of, list_datasets
+from milpaper.datasets.download import data_home, locate
+from milpaper.datasets.sources import SOURCES
+
+
+@click.command()
+def datasets() -> None:
+    """List the benchmark datasets, and which are at hand.
+
+    \b
+    Example:
+      MILPAPER_DATA=~/mil-data milpaper datasets
+    """
+    for name, bundled, at_hand in list_datasets().itertuples(index=False):
+        missing = f"missing: milpaper fetch {collection_of(name)}"
+        click.echo(f"{name:34}{'bundled' if bundled else 'downloaded' if at_hand else missing}")
+    click.echo(f"Downloads are kept in {data_home()}")
+
+
+@click.command()
+@click.argument("names", nargs=-1)
+def fetch(names: tuple[str, ...]) -> None:
+    """Download the named datasets, or all of them (18 MB).
+
+    Files go to MILPAPER_DATA if it is set, else to your cache. Each is checked against its SHA-256.
+
+    \b
+    Examples:
+      milpaper fetch
+      milpaper fetch fox sival
+    """
+    collections = [name if name in COLLECTIONS else collection_of(name) for name in names or SOURCES]
+    for collection in dict.fromkeys(collections):
+        if collection in SOURCES:
+            click.echo(f"{collection}: {locate(collection, download=True, progress=sys.stderr.isatty())}")
+        else:
+            click.echo(f"{collection}: bundled")

@@ -1,0 +1,53 @@
+"""Turning the raw benchmark files into bags. data/README.md describes the files and our repairs.
+
+A collection holds the bags of one or more problems. Its `y` numbers the classes from 1, and a
+two-class collection has 0 for its negative bags.
+"""
+
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+from scipy.io import loadmat
+
+from milpaper.bags import Dataset
+
+# Rows, counted from 0 after sorting by class, at which SIVAL's bag ids are wrong.
+SIVAL_FALSE_STARTS = [2572, 3527, 9076, 11248, 14154, 33437, 33439, 39841]
+SIVAL_MISSED_STARTS = [2571, 3513, 9077, 30086, 39840]
+
+
+def read_bundled(name: str) -> Dataset:
+    with files("milpaper.data").joinpath("bundled", f"{name}.npz").open("rb") as file:
+        arrays = np.load(file)
+        return Dataset(np.split(arrays["features"], arrays["starts"][1:]), arrays["classes"])
+
+
+def read_transposed(folder: Path) -> Dataset:
+    """Fox, Tiger and Mutagenesis: a column for each instance, with ids and labels in separate files."""
+    features = np.loadtxt(folder / "data.csv").T.copy()
+    starts = _starts(np.loadtxt(folder / "bagids.csv"))
+    labels = np.maximum.reduceat(np.loadtxt(folder / "labels.csv"), starts)
+    return Dataset(np.split(features, starts[1:]), (labels > 0).astype(int))
+
+
+def read_sival(folder: Path) -> Dataset:
+    rows = np.vstack([loadmat(folder / f"SIVAL{part}.mat")["data"] for part in range(1, 9)])
+    rows = rows[np.argsort(rows[:, -1], kind="stable")]
+    starts = np.union1d(_starts(rows[:, 0]), _starts(rows[:, -1]))
+    starts = np.union1d(np.setdiff1d(starts, SIVAL_FALSE_STARTS), SIVAL_MISSED_STARTS)
+    starts = starts[1:]  # only four rows of the first bag survive in these files
+    return Dataset(np.split(rows[:, 1:-1].copy(), starts)[1:], rows[starts, -1].astype(int))
+
+
+def read_birds(folder: Path) -> Dataset:
+    """A recording may hold several species, so the classes are in `instance_y`, and `y` is None."""
+    rows = np.loadtxt(folder / "hja_birdsong_features.txt", delimiter=",", skiprows=1)
+    species = np.loadtxt(folder / "hja_birdsong_instance_labels.txt", int, delimiter=",", skiprows=1)[:, 1]
+    rows, species = rows[species != -1], species[species != -1]
+    cuts = _starts(rows[:, 0])[1:]
+    return Dataset(np.split(rows[:, 1:].copy(), cuts), instance_y=np.split(species, cuts))
+
+
+def _starts(ids: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(np.diff(ids, prepend=np.nan))

@@ -1,0 +1,140 @@
+"""The dissimilarity space and its directions (first paper, Sections 3 to 5)."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from milpaper.bags import check_count, check_labels, check_option, validate_bags
+from milpaper.dissimilarity.measures import MEASURES, both_directions
+
+
+def class_dependent(to: np.ndarray, from_: np.ndarray, positive: ArrayLike) -> np.ndarray:
+    """Eq. 1: measure from a positive prototype, and to a negative one.
+
+    `to` holds d(bag → prototype) and `from_` holds d(prototype → bag), with a column for each prototype.
+    """
+    return np.where(positive, from_, to)
+
+
+DIRECTIONS: dict[str, Callable[[np.ndarray, np.ndarray, Any], np.ndarray]] = {
+    "to": lambda to, from_, positive: to,
+    "from": lambda to, from_, positive: from_,
+    "cd": class_dependent,
+    "avg": lambda to, from_, positive: (to + from_) / 2,
+    "both": lambda to, from_, positive: np.hstack([to, from_]),
+}
+
+
+class DissimilaritySpace(TransformerMixin, BaseEstimator):
+    """Describe each bag by its dissimilarities to training bags, the prototypes. Nothing is standardised.
+
+    Parameters
+    ----------
+    measure : {"meanmin", "minmin", "maxmin", "precomputed"}
+        With "precomputed", `X` comes from :func:`precompute_dissimilarities`.
+    direction : {"cd", "to", "from", "avg", "both"}
+        "to" is d(bag → prototype), "from" the reverse and "avg" their mean. "cd" is Eq. 1. "both"
+        gives all "to" columns, then all "from" columns.
+    prototypes : {"all", "positive", "negative"}
+        The class of training bags that serve as prototypes.
+    pos_label : label, optional
+        The positive class. "cd" and one-class prototypes need it, unless the labels are 0/1, -1/1
+        or booleans. The other spaces do not depend on it.
+    max_prototypes : int, optional
+        Keep a sample of this many prototypes, stratified by class. The cost is then linear in the
+        number of bags.
+    random_state : int, RandomState or None
+        The seed of that sample.
+
+    Attributes
+    ----------
+    prototype_indices_ : array
+        The training bag behind each column.
+    """
+
+    def __init__(
+        self,
+        *,
+        measure: str = "meanmin",
+        direction: str = "cd",
+        prototypes: str = "all",
+        pos_label: Any = None,
+        max_prototypes: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.measure = measure
+        self.direction = direction
+        self.prototypes = prototypes
+        self.pos_label = pos_label
+        self.max_prototypes = max_prototypes
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
+        """Choose the prototypes among the bags of `X`."""
+        check_option("measure", self.measure, [*MEASURES, "precomputed"])
+        check_option("direction", self.direction, DIRECTIONS)
+        check_option("prototypes", self.prototypes, ["all", "positive", "negative"])
+        precomputed = self.measure == "precomputed"
+        bags = _check_precomputed(X, len(X)) if precomputed else validate_bags(self, X, reset=True)
+        self.n_training_bags_ = len(bags)
+        chosen, positive = np.arange(len(bags)), np.zeros(len(bags), dtype=bool)
+        if self.direction == "cd" or self.prototypes != "all":
+            _, positive = check_labels(y, len(bags), self.pos_label)
+        if self.prototypes != "all":
+            chosen = chosen[positive == (self.prototypes == "positive")]
+        if self.max_prototypes is not None:
+            check_count("max_prototypes", self.max_prototypes)
+            strata = positive if y is None else np.ravel(y)
+            check_consistent_length(strata, positive)
+            chosen = chosen[_stratified_sample(strata[chosen], self.max_prototypes, self.random_state)]
+        self.prototype_indices_, self.prototype_is_positive_ = chosen, positive[chosen]
+        self.prototypes_ = None if precomputed else [bags[i].copy() for i in chosen]
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Return one row for each bag, and one column for each prototype (two for "both")."""
+        check_is_fitted(self)
+        if self.prototypes_ is None:
+            pairs = _check_precomputed(X, self.n_training_bags_)[:, self.prototype_indices_]
+            return self._combine(pairs[..., 0], pairs[..., 1])
+        bags = validate_bags(self, X, reset=False)
+        return self._combine(*both_directions(bags, self.prototypes_, self.measure))
+
+    def fit_transform(self, X: Any, y: ArrayLike | None = None) -> np.ndarray:
+        """`fit`, then `transform`, at half the cost where every bag is a prototype."""
+        self.fit(X, y)
+        if self.prototypes_ is None or len(self.prototypes_) < self.n_training_bags_:
+            return self.transform(X)
+        return self._combine(*both_directions(self.prototypes_, None, self.measure))
+
+    def _combine(self, to: np.ndarray, from_: np.ndarray) -> np.ndarray:
+        return DIRECTIONS[self.direction](to, from_, self.prototype_is_positive_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.measure == "precomputed"
+        return tags
+
+
+def _check_precomputed(X: Any, n_training_bags: int) -> np.ndarray:
+    if getattr(X, "shape", ())[1:] != (n_training_bags, 2):
+        raise ValueError(
+            f"measure='precomputed' needs an array of shape (bags, {n_training_bags} training bags, 2) from "
+            f"precompute_dissimilarities; got {getattr(X, 'shape', type(X).__name__)}."
+        )
+    return check_array(X, allow_nd=True, dtype=np.float64)
+
+
+def _stratified_sample(strata: np.ndarray, size: int, random_state: Any) -> np.ndarray:
+    """Sorted positions, in proportion to the classes, and with every class if `size` allows."""
+    shuffled = check_random_state(random_state).permutation(len(strata))
+    share_before = np.empty(len(strata))
+    for stratum in np.unique(strata):
+        members = strata[shuffled] == stratum
+        share_before[members] = np.arange(members.sum()) / members.sum()
+    return np.sort(shuffled[np.argsort(share_before, kind="stable")[:size]])

@@ -1,0 +1,173 @@
+"""The numerical core: nearest-instance distances between all bags, one cache-sized tile at a time.
+
+Bags of nearly one size are padded into a block, so that one matrix product serves many pairs of bags,
+in both directions, and every minimum runs over long stretches of memory.
+"""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache, cached_property
+from hashlib import sha256
+from math import ceil
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from threadpoolctl import ThreadpoolController
+
+from milpaper.bags import Bags, bag_sizes
+
+# Takes nearest distances (instances first) and a mask of the instances that are not padding.
+Pooling = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+TILE_ROWS, TILE_COLUMNS = 2048, 64  # instances: 1 MB of distances
+MAX_BAGS_IN_BLOCK = 128
+MIN_FILL = 0.8  # a bag joins a block if it has at least this share of the block's size
+# The product form errs by about 1e-15 of the squared norms, so a result below this share of them may
+# miss a relative 1e-9. Such results are recomputed from differences.
+SUSPECT = 1e-5
+
+
+@dataclass
+class Block:
+    """Bags padded to one size by repeating an instance, which changes no minimum."""
+
+    bags: Bags
+    positions: slice
+    centre: np.ndarray
+
+    def padded(self) -> np.ndarray:
+        """The instances, with shape (size, bags, features)."""
+        sizes = bag_sizes(self.bags)
+        rows = np.minimum(np.arange(sizes.max())[:, None], sizes - 1) + np.cumsum(sizes) - sizes
+        return np.concatenate(self.bags)[rows]
+
+    @cached_property
+    def real(self) -> np.ndarray:
+        sizes = bag_sizes(self.bags)
+        return (np.arange(sizes.max())[:, None] < sizes)[:, :, None]
+
+    @cached_property
+    def left(self) -> np.ndarray:
+        """Rows [x, |x|², 1]. Times the rows [-2y, 1, |y|²] of `right`, they give |x - y|²."""
+        instances = self.padded()
+        rows = np.ones((*instances.shape[:2], instances.shape[2] + 2))
+        centred = np.subtract(instances, self.centre, out=rows[..., :-2])
+        rows[..., -2] = np.einsum("ijk,ijk->ij", centred, centred)
+        return rows
+
+    @cached_property
+    def right(self) -> np.ndarray:
+        rows = -2 * self.left
+        rows[..., -2], rows[..., -1] = 1, self.left[..., -2]
+        return rows
+
+    @cached_property
+    def largest_norms(self) -> np.ndarray:
+        return self.left[..., -2].max(axis=0)
+
+    def subset(self, chosen: np.ndarray) -> "Block":
+        return Block([self.bags[i] for i in chosen], self.positions, self.centre)
+
+
+def pooled_distances(A: Bags, B: Bags | None, pool: Pooling) -> tuple[np.ndarray, np.ndarray]:
+    """Return d(A[i] → B[j]) and d(B[j] → A[i]), both indexed [i, j]. `B=None` means A, at half the cost."""
+    rows, row_of = _distinct(A)
+    columns, column_of = (rows, row_of) if B is None else _distinct(B)
+    # A value from the data keeps whole numbers whole, and so their distances exact.
+    centre = np.sort([bag[0] for bag in columns], axis=0)[len(columns) // 2]
+    row_blocks = list(_blocks(rows, centre))
+    column_blocks = row_blocks if B is None else list(_blocks(columns, centre))
+    forward = np.empty((len(rows), len(columns)))
+    backward = forward.T if B is None else np.empty_like(forward)
+
+    def fill(index: int) -> None:
+        a, scratch = row_blocks[index], np.empty(TILE_ROWS * MAX_BAGS_IN_BLOCK)
+        for b in column_blocks[index:] if B is None else column_blocks:
+            where = a.positions, b.positions
+            forward[where], backward[where] = _block_pair(a, b, pool, scratch)
+
+    _in_threads(fill, len(row_blocks))
+    forward = forward.take(row_of, axis=0).take(column_of, axis=1)
+    return forward, forward.T if B is None else backward.take(row_of, axis=0).take(column_of, axis=1)
+
+
+def _distinct(bags: Bags) -> tuple[Bags, np.ndarray]:
+    """The distinct bags, largest first, and each bag's place among them.
+
+    Rounding depends on a bag's place in a tile. Computing equal bags once keeps their results equal.
+    """
+    distinct, keys = {}, []
+    for bag in bags:
+        values = np.add(bag, 0.0, order="C")  # a copy, in which -0.0 is 0.0
+        values.view(f"V{values[0].nbytes}").sort(axis=0)
+        keys.append((-len(values), sha256(values.data).digest()))
+        distinct[keys[-1]] = values
+    place = {key: i for i, key in enumerate(sorted(distinct))}
+    return [distinct[key] for key in place], np.array([place[key] for key in keys])
+
+
+def _blocks(bags: Bags, centre: np.ndarray) -> Iterator[Block]:
+    start = 0
+    while start < len(bags):
+        size = len(bags[start])
+        candidates = bags[start : start + min(max(TILE_ROWS // size, 1), MAX_BAGS_IN_BLOCK)]
+        members = [bag for bag in candidates if len(bag) >= MIN_FILL * size]
+        yield Block(members, slice(start, start + len(members)), centre)
+        start += len(members)
+
+
+def _block_pair(a: Block, b: Block, pool: Pooling, scratch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def product(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return np.matmul(x, y.T, out=scratch[: len(x) * len(y)].reshape(len(x), len(y)))
+
+    def differences(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return cdist(x, y, "sqeuclidean")
+
+    def pooled(a: Block, b: Block, nearest: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        return pool(nearest[0], a.real), pool(nearest[1], b.real).T
+
+    forward, backward = pooled(a, b, _nearest(a.left, b.right, product))
+    suspect = np.minimum(forward, backward) < SUSPECT * (a.largest_norms[:, None] + b.largest_norms)
+    if a is b:
+        for matrix in (forward, backward, suspect):
+            np.fill_diagonal(matrix, 0)
+    if suspect.any():
+        i, j = np.flatnonzero(suspect.any(axis=1)), np.flatnonzero(suspect.any(axis=0))
+        a, b, where = a.subset(i), b.subset(j), np.ix_(i, j)
+        forward[where], backward[where] = pooled(a, b, _nearest(a.padded(), b.padded(), differences))
+    return forward, backward
+
+
+def _nearest(a: np.ndarray, b: np.ndarray, distances: Callable) -> tuple[np.ndarray, np.ndarray]:
+    """From each instance to its nearest in each opposite bag: (size, own bags, opposite bags), twice."""
+    (size_a, bags_a, width), (size_b, bags_b, _) = a.shape, b.shape
+    from_a = np.empty((size_a, bags_a, bags_b))
+    from_b = np.full((bags_b, size_b, bags_a), np.inf)
+    for rows in _spans(size_a, TILE_ROWS // bags_a):
+        x, smallest = a[rows].reshape(-1, width), None
+        for columns in _spans(size_b, TILE_COLUMNS // bags_b):
+            tile = distances(x, b[columns].reshape(-1, width)).reshape(len(a[rows]), bags_a, -1, bags_b)
+            np.minimum(from_b[:, columns], tile.min(axis=0).T, out=from_b[:, columns])
+            # NumPy is slow at a minimum over an inner axis, so that is taken once, after all tiles.
+            smallest = tile.copy() if smallest is None else np.minimum(smallest, tile, out=smallest)
+        from_a[rows] = np.min(smallest, axis=2)
+    return from_a, from_b.transpose(1, 0, 2)
+
+
+def _spans(size: int, limit: int) -> list[slice]:
+    """Slices of one length that cover `size`. The last may overlap, which changes no minimum."""
+    length = ceil(size / ceil(size / max(limit, 1)))
+    return [slice(min(start, size - length), start + length) for start in range(0, size, length)]
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _in_threads(task: Callable[[int], None], count: int) -> None:
+    """Use as many threads as BLAS may, each with a serial BLAS, so that the minima run in parallel too."""
+    threads = min((library["num_threads"] for library in _blas().info()), default=1)
+    with _blas().limit(limits=1), ThreadPoolExecutor(threads) as executor:
+        list(executor.map(task, range(count)))

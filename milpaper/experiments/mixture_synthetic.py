@@ -1,0 +1,58 @@
+"""Fig. 2 of the second paper: the k-NN mixture classifier on the polygon, as α varies."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from milpaper.datasets.synthetic import make_mixture_bags
+from milpaper.experiments.protocol import SEED, SERIAL, Rows, Workers, make_folds, take
+from milpaper.mixture.classifier import MixtureClassifier
+from milpaper.mixture.combining import combine_instances
+from milpaper.mixture.lopu import lopu_alpha
+from milpaper.mixture.rule import is_concept
+
+ALPHAS = [0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
+REPEATS = 10
+BAG_SIZE = 40
+SCORES = ["alpha_robust", "alpha_lopu", "instance_error", "instance_error_plain", "bag_error"]
+
+
+def score_repeat(alpha: float, repeat: int, k: int = BAG_SIZE // 2, n_bags: int = 60) -> Rows:
+    """Ten folds of a fresh draw. The plain rule is Eq. 9 with a weight of 1, which is its value at α = 1."""
+    half = n_bags // 2
+    data = make_mixture_bags(
+        alpha, n_positive=half, n_negative=half, bag_size=BAG_SIZE, random_state=SEED + repeat
+    )
+    rows, truth = [], np.array(data.instance_y)
+    for train, test in make_folds(data.y, repeats=1):
+        model = MixtureClassifier(n_neighbors=k).fit(take(data.bags, train), data.y[train])
+        posteriors = np.array(model.predict_posteriors(take(data.bags, test)))
+        weighted = is_concept(posteriors, model.alpha_, model.beta_)
+        positive = combine_instances(list(weighted), model.alpha_, model.beta_) > 0
+        rows.append(
+            {
+                "alpha_robust": model.alpha_,
+                "alpha_lopu": lopu_alpha(model.theta_, model.beta_),
+                "instance_error": np.mean(weighted != truth[test]),
+                "instance_error_plain": np.mean(is_concept(posteriors, 1, model.beta_) != truth[test]),
+                "bag_error": np.mean(positive != data.y[test]),
+            }
+        )
+    return [{"alpha": alpha, "repeat": repeat, "k": k, "bags": n_bags} | pd.DataFrame(rows).mean().to_dict()]
+
+
+def table(workers: Workers = SERIAL) -> pd.DataFrame:
+    """The mean over ten folds, for each α and repeat."""
+    return workers.table(score_repeat, product(ALPHAS, range(REPEATS)), "draws").drop(columns=["k", "bags"])
+
+
+def summarise(repeats: pd.DataFrame) -> pd.DataFrame:
+    return repeats.groupby("alpha")[SCORES].mean().reset_index()
+
+
+def small_alpha(workers: Workers = SERIAL) -> pd.DataFrame:
+    """The paper's two suggestions for α = 0.05: a smaller k, and more bags."""
+    tasks = product([0.05], range(REPEATS), [3, 5, 10, 20], [60, 240])
+    repeats = workers.table(score_repeat, tasks, "draws")
+    return repeats.groupby(["bags", "k"])["bag_error"].agg(bag_error="mean", se="sem").reset_index()

@@ -1,0 +1,97 @@
+"""The experiments of `milpaper reproduce`, and how their tables reach the disk."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from milpaper.datasets.catalogue import BENCHMARKS
+from milpaper.experiments import dissimilarity_auc, mixture_accuracy, mixture_synthetic
+from milpaper.experiments.protocol import Workers
+from milpaper.experiments.results import DECIMALS
+from milpaper.files import atomic
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """`run` takes the datasets at hand, if it needs any. With `summarise`, its table is kept as *_folds."""
+
+    name: str
+    about: str
+    time: str  # on two cores, with every dataset at hand
+    run: Callable[..., pd.DataFrame]
+    datasets: Sequence[str] = ()
+    summarise: Callable[[pd.DataFrame], pd.DataFrame] | None = None
+
+    def path(self, folder: Path, suffix: str = "") -> Path:
+        return folder / f"{self.name.replace('-', '_')}{suffix}.csv"
+
+    def is_finished(self, folder: Path, datasets: Sequence[str]) -> bool:
+        """Whether `folder` has this experiment's files, with rows for all of `datasets`."""
+        if not self.path(folder).exists() or (self.summarise and not self.path(folder, "_folds").exists()):
+            return False
+        return set(datasets) <= set(pd.read_csv(self.path(folder)).get("dataset", []))
+
+    def write(self, folder: Path, datasets: Sequence[str], workers: Workers) -> None:
+        """Run, and replace the files only when all of them are complete."""
+        table = self.run(datasets, workers) if self.datasets else self.run(workers)
+        tables = {"": self.summarise(table), "_folds": table} if self.summarise else {"": table}
+        with ExitStack() as stack:
+            for suffix, rows in tables.items():
+                temporary = stack.enter_context(atomic(self.path(folder, suffix)))
+                rows.round(DECIMALS).to_csv(temporary, index=False, lineterminator="\n")
+
+
+_ALL = [
+    Experiment(
+        "dissimilarity-auc",
+        "first paper, Table 1",
+        "30 s",
+        dissimilarity_auc.table,
+        BENCHMARKS,
+        dissimilarity_auc.summarise,
+    ),
+    Experiment(
+        "dissimilarity-prototypes",
+        "prototypes of one class",
+        "30 s",
+        dissimilarity_auc.one_class_prototypes,
+        BENCHMARKS,
+    ),
+    Experiment(
+        "dissimilarity-protocol",
+        "the three unstated choices",
+        "2 min",
+        dissimilarity_auc.protocol_variants,
+        BENCHMARKS,
+    ),
+    Experiment(
+        "mixture-synthetic",
+        "second paper, Fig. 2",
+        "20 s",
+        mixture_synthetic.table,
+        summarise=mixture_synthetic.summarise,
+    ),
+    Experiment("mixture-small-alpha", "smaller k, more bags", "20 s", mixture_synthetic.small_alpha),
+    Experiment(
+        "mixture-accuracy",
+        "second paper, Table 1",
+        "15 min",
+        mixture_accuracy.table,
+        mixture_accuracy.DATASETS,
+        mixture_accuracy.summarise,
+    ),
+    Experiment(
+        "mixture-choices",
+        "β, and what is held out",
+        "4 min",
+        mixture_accuracy.choices,
+        mixture_accuracy.DATASETS,
+    ),
+    Experiment(
+        "mixture-grid", "α at each SVM setting", "3 min", mixture_accuracy.grid, mixture_accuracy.DATASETS
+    ),
+]
+EXPERIMENTS = {experiment.name: experiment for experiment in _ALL}

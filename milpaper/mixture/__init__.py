@@ -1,0 +1,1 @@
+"""The second paper: the mixture assumption, and its link to positive-unlabelled learning."""

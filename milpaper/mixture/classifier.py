@@ -1,0 +1,166 @@
+"""The second paper's method, from training bags to bag labels (Section 4)."""
+
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from milpaper.bags import BagClassifier, Bags, bag_sizes, check_count, check_option, split_like, validate_bags
+from milpaper.mixture.combining import combine_instances
+from milpaper.mixture.lopu import ALPHA_METHODS, concept_probability, estimate_alpha, estimate_theta
+from milpaper.mixture.posteriors import NeighbourVote, fit_with_held_out, held_out_folds
+from milpaper.mixture.rule import check_shares, is_concept
+
+
+class MixtureClassifier(BagClassifier):
+    """Train on instances with their bag's label, find the concept by Eq. 7, and count it in each bag.
+
+    Parameters
+    ----------
+    estimator : scikit-learn classifier, optional
+        None means the paper's k-NN. A classifier without probabilities, such as an SVM, is calibrated.
+        The estimator sees the label 1 for an instance of a positive bag and 0 otherwise.
+    alpha : {"robust", "lopu", "bbe"} or float
+        A method of :func:`estimate_alpha`, or α itself.
+    beta : float, "bags" or None
+        P(+). None means the share of training instances that are from positive bags, which is the
+        prior that the estimator learns. "bags" means the share of positive bags.
+    pos_label : label, optional
+        The positive class. Needed unless the labels are 0/1, -1/1 or booleans.
+    random_state : int, RandomState or None
+        The seed of the held-out folds.
+    hold_out : {"instances", "bags"}
+        What is held out to get the posteriors behind θ and α.
+    cv : int
+        The number of held-out folds, or fewer if a class is that small. When the k-NN holds out
+        instances, it leaves out one at a time instead.
+    n_neighbors : int, optional
+        The k of the k-NN, by default half the mean bag size. It is cut to fit the training set.
+
+    Attributes
+    ----------
+    alpha_, beta_, theta_ : float
+        θ is the estimate of Eq. 11. An ``alpha_`` of 0 means that no sign of a concept was found.
+    held_out_posteriors_ : list of arrays
+        P(+|x) for the instances of each training bag.
+    estimator_
+        The fitted instance classifier.
+    classes_, pos_label_
+        The two labels, sorted, and the positive one.
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        alpha: Any = "robust",
+        beta: Any = None,
+        pos_label: Any = None,
+        random_state: Any = None,
+        hold_out: str = "instances",
+        cv: int = 5,
+        n_neighbors: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.alpha = alpha
+        self.beta = beta
+        self.pos_label = pos_label
+        self.random_state = random_state
+        self.hold_out = hold_out
+        self.cv = cv
+        self.n_neighbors = n_neighbors
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        """Fit the instance classifier, then estimate β, θ and α."""
+        self._check_settings()
+        bags = validate_bags(self, X, reset=True)
+        self.bag_is_positive_ = self._fit_labels(y, len(bags))
+        posteriors = self._fit_instances(bags)
+        self.held_out_posteriors_ = split_like(posteriors, bags)
+        self.alpha_, self.beta_, self.theta_ = self._estimate(np.arange(len(bags)))
+        return self
+
+    def _check_settings(self) -> None:
+        check_option("hold_out", self.hold_out, ["instances", "bags"])
+        check_count("cv", self.cv, minimum=2)
+        if self.n_neighbors is not None:
+            check_count("n_neighbors", self.n_neighbors)
+        known_alpha, known_beta = isinstance(self.alpha, Real), isinstance(self.beta, Real)
+        if not known_alpha:
+            check_option("alpha, unless a number,", self.alpha, ALPHA_METHODS)
+        if not known_beta and self.beta is not None:
+            check_option("beta, unless a number or None,", self.beta, ["bags"])
+        check_shares(self.alpha if known_alpha else 0.5, self.beta if known_beta else 0.5)
+
+    def _fit_instances(self, bags: Bags) -> np.ndarray:
+        instances, bag_of = np.vstack(bags), np.repeat(np.arange(len(bags)), bag_sizes(bags))
+        labels = self.bag_is_positive_[bag_of].astype(int)
+        order = canonical_order(instances, labels)
+        instances, labels, bag_of = instances[order], labels[order], bag_of[order]
+        k = self.n_neighbors or max(round(len(instances) / len(bags) / 2), 1)
+        estimator = NeighbourVote(k) if self.estimator is None else self.estimator
+        if self.estimator is None and self.hold_out == "instances":
+            self.estimator_ = estimator.fit(instances, labels)
+            posteriors = self.estimator_.leave_one_out()
+        else:
+            units = bag_of if self.hold_out == "bags" else np.arange(len(instances))
+            folds = held_out_folds(labels, units, self.hold_out, self.cv, self.random_state)
+            self.estimator_, posteriors = fit_with_held_out(estimator, instances, labels, folds)
+        return posteriors[np.argsort(order)]
+
+    def _estimate(self, chosen: np.ndarray) -> tuple[float, float, float]:
+        """α, β and θ from the held-out posteriors of some training bags."""
+        posteriors, positive = [self.held_out_posteriors_[i] for i in chosen], self.bag_is_positive_[chosen]
+        sample = np.concatenate(posteriors), np.repeat(positive, bag_sizes(posteriors))
+        alpha, beta = self.alpha, self.beta
+        if beta in (None, "bags"):
+            beta = np.mean(positive if beta == "bags" else sample[1])
+        if isinstance(alpha, str):
+            alpha = estimate_alpha(*sample, method=alpha, beta=beta)
+        return float(alpha), float(beta), estimate_theta(*sample)
+
+    def alpha_interval(self, confidence: float = 0.95, n_resamples: int = 200) -> tuple[float, float]:
+        """A percentile interval for α, from resampling the training bags of each class.
+
+        The instance classifier is not refitted. The interval shows the spread that the choice of bags
+        causes, and not the estimator's bias, so it can miss the truth far more often than it claims.
+        """
+        check_is_fitted(self)
+        check_count("n_resamples", n_resamples)
+        if not 0 < confidence < 1:
+            raise ValueError(f"confidence must be strictly between 0 and 1; got {confidence!r}.")
+        rng = check_random_state(self.random_state)
+        classes = [np.flatnonzero(self.bag_is_positive_ == side) for side in (True, False)]
+        alphas = [
+            self._estimate(np.concatenate([rng.choice(members, len(members)) for members in classes]))[0]
+            for _ in range(n_resamples)
+        ]
+        low, high = np.quantile(alphas, [(1 - confidence) / 2, (1 + confidence) / 2])
+        return float(low), float(high)
+
+    def predict_posteriors(self, X: Any) -> Bags:
+        """P(+|x) for the instances of each bag, straight from the instance classifier."""
+        bags = validate_bags(self, X, reset=False)
+        return split_like(self.estimator_.predict_proba(np.vstack(bags))[:, 1], bags)
+
+    def predict_instances(self, X: Any) -> Bags:
+        """One boolean array for each bag: True where Eq. 7 finds the concept."""
+        return [is_concept(posteriors, self.alpha_, self.beta_) for posteriors in self.predict_posteriors(X)]
+
+    def predict_concept_proba(self, X: Any) -> Bags:
+        """One array for each bag, with the probability that each instance is from the concept."""
+        return [concept_probability(values, self.alpha_, self.beta_) for values in self.predict_posteriors(X)]
+
+    def _positive_margin(self, X: Any) -> np.ndarray:
+        return combine_instances(self.predict_instances(X), self.alpha_, self.beta_)
+
+
+def canonical_order(instances: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """An order that is the same however the instances arrive, so that folds and ties are too.
+
+    The fixed shuffle keeps ties between equal instances from always favouring one class.
+    """
+    return np.random.RandomState(0).permutation(np.lexsort([labels, *instances.T]))

@@ -1,0 +1,85 @@
+"""Instance classifiers, and their posteriors for instances that they did not train on."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.neighbors import NearestNeighbors
+from sklearn.utils import gen_batches
+
+Folds = list[tuple[np.ndarray, np.ndarray]]
+
+NEIGHBOURS_IN_BATCH = 2_000_000  # k grows with the bags, so all queries at once could fill the memory
+
+
+class NeighbourVote(ClassifierMixin, BaseEstimator):
+    """Eq. 8: P(+|x) is the share of x's k nearest instances that are from positive bags.
+
+    k is cut to one less than the number of training instances, so that each of those has k others.
+    """
+
+    def __init__(self, k: int) -> None:
+        self.k = k
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        self.k_, self.labels_, self.classes_ = min(self.k, len(X) - 1), y, np.array([0, 1])
+        self.instances_ = X
+        self.centre_ = X[0]  # far from the origin, a brute-force search would lose its precision
+        self.search_ = NearestNeighbors().fit(X - self.centre_)
+        return self
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        votes = [self.labels_[self._neighbours(X[batch], self.k_)].mean(axis=1) for batch in self._batches(X)]
+        positive = np.concatenate(votes)
+        return np.column_stack([1 - positive, positive])
+
+    def leave_one_out(self) -> np.ndarray:
+        """P(+|x) of each training instance, without its own vote."""
+        votes = []
+        for batch in self._batches(self.instances_):
+            found = self._neighbours(self.instances_[batch], self.k_ + 1)
+            itself = found == np.arange(batch.start, batch.stop)[:, None]
+            itself[:, -1] |= ~itself.any(axis=1)  # copies of an instance can crowd it out of its own list
+            votes.append((self.labels_[found] * ~itself).sum(axis=1) / self.k_)
+        return np.concatenate(votes)
+
+    def _batches(self, X: np.ndarray) -> list[slice]:
+        return list(gen_batches(len(X), max(NEIGHBOURS_IN_BATCH // self.k_, 1)))
+
+    def _neighbours(self, X: np.ndarray, k: int) -> np.ndarray:
+        return self.search_.kneighbors(X - self.centre_, k, return_distance=False)
+
+
+def held_out_folds(
+    labels: np.ndarray, units: np.ndarray, name: str, n_folds: int, random_state: Any
+) -> Folds:
+    """Stratified folds of the instances that keep each unit (a bag, or one instance) whole."""
+    _, first, unit_of = np.unique(units, return_index=True, return_inverse=True)
+    first, unit_of = np.sort(first), np.argsort(np.argsort(first))[unit_of]  # numbered as they appear
+    fewest = np.bincount(labels[first]).min()
+    if fewest < 2:
+        raise ValueError(
+            f"Holding out {name} needs at least 2 {name} of each class, but one class has only 1."
+        )
+    splitter = StratifiedKFold(min(n_folds, fewest), shuffle=True, random_state=random_state)
+    held_out = [np.isin(unit_of, test) for _, test in splitter.split(first, labels[first])]
+    return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in held_out]
+
+
+def fit_with_held_out(
+    estimator: Any, X: np.ndarray, labels: np.ndarray, folds: Folds
+) -> tuple[Any, np.ndarray]:
+    """Return a fitted model that has `predict_proba`, and the held-out P(+|x) of each instance.
+
+    A classifier without probabilities gets Platt scaling on each fold, and the folds' models are averaged.
+    """
+    if hasattr(estimator, "predict_proba"):
+        posteriors = cross_val_predict(estimator, X, labels, cv=folds, method="predict_proba")[:, 1]
+        return clone(estimator).fit(X, labels), posteriors
+    model = CalibratedClassifierCV(estimator, cv=folds, ensemble=True).fit(X, labels)
+    posteriors = np.empty(len(X))
+    for member, (_, test) in zip(model.calibrated_classifiers_, folds):
+        posteriors[test] = member.predict_proba(X[test])[:, 1]
+    return model, posteriors
