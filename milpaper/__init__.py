@@ -2,7 +2,9 @@
 
 from milpaper.bags import BagScaler, Dataset, check_bags
 from milpaper.datasets.catalogue import list_datasets, load_dataset
+from milpaper.datasets.readers import read_bags
 from milpaper.datasets.synthetic import (
+    make_cluster_bags,
     make_concept_bags,
     make_digit_bags,
     make_distribution_bags,
@@ -10,6 +12,7 @@ from milpaper.datasets.synthetic import (
 )
 from milpaper.dissimilarity.classifier import DissimilarityClassifier
 from milpaper.dissimilarity.measures import bag_dissimilarities, precompute_dissimilarities
+from milpaper.dissimilarity.recommended import make_recommended_classifier
 from milpaper.dissimilarity.space import DissimilaritySpace
 from milpaper.mixture.classifier import MixtureClassifier
 from milpaper.mixture.combining import bag_threshold, combine_instances, large_bag_threshold
@@ -21,3 +24,35 @@ from milpaper.mixture.lopu import (
     theta_from_priors,
 )
 from milpaper.mixture.rule import concept_priors, concept_weight, is_concept, is_concept_by_votes
+
+__all__ = [
+    "BagScaler",
+    "Dataset",
+    "DissimilarityClassifier",
+    "DissimilaritySpace",
+    "MixtureClassifier",
+    "bag_dissimilarities",
+    "bag_threshold",
+    "check_bags",
+    "combine_instances",
+    "concept_priors",
+    "concept_probability",
+    "concept_weight",
+    "elkan_noto_weights",
+    "estimate_alpha",
+    "estimate_theta",
+    "is_concept",
+    "is_concept_by_votes",
+    "large_bag_threshold",
+    "list_datasets",
+    "load_dataset",
+    "make_cluster_bags",
+    "make_concept_bags",
+    "make_digit_bags",
+    "make_distribution_bags",
+    "make_mixture_bags",
+    "make_recommended_classifier",
+    "precompute_dissimilarities",
+    "read_bags",
+    "theta_from_priors",
+]

@@ -144,11 +144,8 @@ def validate_bags(estimator: Any, X: Any, *, reset: bool) -> Bags:
     return bags
 
 
-def check_labels(y: ArrayLike | None, n_bags: int, pos_label: Any = None) -> tuple[np.ndarray, np.ndarray]:
-    """Return the two classes, sorted, and a mask of the positive bags.
-
-    The positive class is never guessed: only 0/1, -1/1 and booleans do without `pos_label`.
-    """
+def check_classes(y: ArrayLike | None, n_bags: int) -> np.ndarray:
+    """Return `y` as an array with a label for each bag, and at least two classes."""
     if y is None:
         raise ValueError("The bags need labels, but y is None.")
     labels = column_or_1d(y)
@@ -159,10 +156,19 @@ def check_labels(y: ArrayLike | None, n_bags: int, pos_label: Any = None) -> tup
             raise ValueError(f"bag {position} has no label: it is {label}.")
     if len({isinstance(label, str) for label in labels.tolist()}) > 1:
         raise ValueError("The labels mix text and numbers.")
+    if (labels == labels[0]).all():
+        raise ValueError(f"Only one class is present: every bag has the label {labels.tolist()[0]!r}.")
+    return labels
+
+
+def check_labels(y: ArrayLike | None, n_bags: int, pos_label: Any = None) -> tuple[np.ndarray, np.ndarray]:
+    """Return the two classes, sorted, and a mask of the positive bags.
+
+    The positive class is never guessed: only 0/1, -1/1 and booleans do without `pos_label`.
+    """
+    labels = check_classes(y, n_bags)
     classes = np.unique(labels)
     names = classes.tolist()
-    if len(names) == 1:
-        raise ValueError(f"Only one class is present: every bag has the label {names[0]!r}. Two are needed.")
     if len(names) > 2:
         raise ValueError(
             f"The labels have {len(names)} classes, but two are needed. Wrap the model in OneVsRestClassifier."

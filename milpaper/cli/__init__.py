@@ -6,6 +6,8 @@ from typing import Any
 import click
 
 from milpaper.cli.datasets import datasets, fetch
+from milpaper.cli.evaluate import evaluate
+from milpaper.cli.predict import predict
 from milpaper.cli.reproduce import reproduce
 
 
@@ -31,7 +33,7 @@ def _one_line(message: object) -> str:
     return " ".join(str(message).split())
 
 
-@click.group(cls=OneLineErrors, commands=[datasets, fetch, reproduce])
+@click.group(cls=OneLineErrors, commands=[datasets, evaluate, fetch, predict, reproduce])
 @click.version_option(package_name="milpaper")
 def main() -> None:
     """Multiple-instance learning on the benchmarks of two papers, and on your own bags.

@@ -6,13 +6,11 @@ from pathlib import Path
 
 import click
 
+from milpaper.cli.inputs import jobs_option
 from milpaper.datasets.catalogue import at_hand, by_collection
 from milpaper.experiments.protocol import Workers
 from milpaper.experiments.registry import EXPERIMENTS
 
-jobs_option = click.option(
-    "--jobs", type=int, default=-1, help="Parallel jobs; by default one for each core. Results do not change."
-)
 _LISTING = "\n".join(f"  {each.name:26}{each.time:>7}  {each.about}" for each in EXPERIMENTS.values())
 
 

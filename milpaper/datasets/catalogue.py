@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from milpaper.bags import Dataset
-from milpaper.datasets.raw import read_birds, read_bundled, read_sival, read_transposed
 from milpaper.datasets.download import faults, locate
+from milpaper.datasets.raw import read_birds, read_bundled, read_sival, read_transposed
 from milpaper.datasets.sources import SOURCES
 
 _SINGLE = "musk1 musk2 fox tiger elephant protein mutagenesis-easy mutagenesis-hard"
@@ -34,6 +34,8 @@ DATASETS = [name for names in COLLECTIONS.values() for name in names]
 BIRDS = COLLECTIONS["birds"]
 #: The 53 datasets of the first paper's Table 1.
 BENCHMARKS = [name for name in DATASETS if name not in BIRDS]
+#: The five of the second paper, on which most MIL papers report.
+CLASSICS = ["musk1", "musk2", "elephant", "tiger", "fox"]
 BUNDLED = [name for collection, names in COLLECTIONS.items() if collection not in SOURCES for name in names]
 
 

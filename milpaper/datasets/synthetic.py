@@ -66,15 +66,17 @@ def make_mixture_bags(
     n_positive: int = 30,
     n_negative: int = 30,
     bag_size: int = 40,
+    fixed_count: bool = False,
     random_state: Any = None,
 ) -> Dataset:
     """Bags that follow Eq. 1 of the second paper, on the polygon of Gehler and Chapelle.
 
     Each instance of a positive bag is from the concept with probability `alpha`, and a bag that drew
     none gets one. Points are uniform within their region. `instance_y` holds the true labels.
+    With `fixed_count`, every positive bag has ``round(alpha * bag_size)`` concept instances instead.
     """
     rng, y = check_random_state(random_state), _labels(n_positive, n_negative, bag_size)
-    concept = draw_instance_labels(alpha, y, bag_size, rng).ravel()
+    concept = draw_instance_labels(alpha, y, bag_size, rng, fixed_count).ravel()
     points, wrong = np.empty((len(concept), 2)), np.arange(len(concept))
     while len(wrong):
         points[wrong] = rng.uniform(-3, 3, (len(wrong), 2))
@@ -108,13 +110,47 @@ def make_digit_bags(
     return Dataset(list(bags), y, instance_y=list(concept))
 
 
+def make_cluster_bags(
+    alpha: float,
+    *,
+    spread: float = 0.5,
+    bag_effect: float = 0.0,
+    class_effect: float = 0.0,
+    n_positive: int = 100,
+    n_negative: int = 200,
+    bag_size: int = 10,
+    random_state: Any = None,
+) -> Dataset:
+    """Bags that can break the mixture assumption, one way at a time.
+
+    There are 11 Gaussian clusters, one on each axis at distance 3. The last is the concept.
+
+    Parameters
+    ----------
+    spread : float
+        The clusters' standard deviation. A wide concept overlaps the background.
+    bag_effect : float
+        The standard deviation of a shift that a whole bag shares, so its instances are not independent.
+    class_effect : float in [0, 1]
+        How much positive bags favour the first five background clusters, and negative bags the others.
+        At 0 both have one background, as Eq. 1 assumes. At 1 they share none.
+    """
+    rng, y = check_random_state(random_state), _labels(n_positive, n_negative, bag_size)
+    concept = draw_instance_labels(alpha, y, bag_size, rng)
+    last_five = rng.random_sample(concept.shape) < (1 - class_effect * (2 * y[:, None] - 1)) / 2
+    cluster = np.where(concept, 10, 5 * last_five + rng.randint(5, size=concept.shape))
+    bags = rng.normal(3 * np.eye(11)[cluster], spread) + rng.normal(0, bag_effect, (len(y), 1, 11))
+    return Dataset(list(bags), y, instance_y=list(concept))
+
+
 def draw_instance_labels(
-    alpha: float, y: np.ndarray, bag_size: int, rng: np.random.RandomState
+    alpha: float, y: np.ndarray, bag_size: int, rng: np.random.RandomState, fixed_count: bool = False
 ) -> np.ndarray:
-    """A row of 0 and 1 for each bag: a binomial count of concept instances, at least one, if it is positive."""
+    """A row of 0 and 1 for each bag. A positive bag has at least one concept instance."""
     if not 0 < alpha <= 1:
         raise ValueError(f"alpha must be above 0 and at most 1; got {alpha!r}.")
-    counts = y * np.maximum(rng.binomial(bag_size, alpha, len(y)), 1)
+    drawn = round(alpha * bag_size) if fixed_count else rng.binomial(bag_size, alpha, len(y))
+    counts = y * np.maximum(drawn, 1)
     return (np.arange(bag_size) < counts[:, None]).astype(int)
 
 

@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
+from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from milpaper.bags import check_count, check_labels, check_option, validate_bags
+from milpaper.bags import check_classes, check_count, check_labels, check_option, validate_bags
 from milpaper.dissimilarity.measures import MEASURES, both_directions
 
 
@@ -83,14 +83,13 @@ class DissimilaritySpace(TransformerMixin, BaseEstimator):
         bags = _check_precomputed(X, len(X)) if precomputed else validate_bags(self, X, reset=True)
         self.n_training_bags_ = len(bags)
         chosen, positive = np.arange(len(bags)), np.zeros(len(bags), dtype=bool)
+        strata = positive if y is None else check_classes(y, len(bags))
         if self.direction == "cd" or self.prototypes != "all":
             _, positive = check_labels(y, len(bags), self.pos_label)
         if self.prototypes != "all":
             chosen = chosen[positive == (self.prototypes == "positive")]
         if self.max_prototypes is not None:
             check_count("max_prototypes", self.max_prototypes)
-            strata = positive if y is None else np.ravel(y)
-            check_consistent_length(strata, positive)
             chosen = chosen[_stratified_sample(strata[chosen], self.max_prototypes, self.random_state)]
         self.prototype_indices_, self.prototype_is_positive_ = chosen, positive[chosen]
         self.prototypes_ = None if precomputed else [bags[i].copy() for i in chosen]

@@ -19,7 +19,6 @@ from milpaper.datasets.catalogue import load_dataset
 from milpaper.experiments.protocol import N_FOLDS, SEED, SERIAL, Fold, Rows, Workers, make_folds, take
 from milpaper.mixture.classifier import MixtureClassifier
 
-DATASETS = ["musk1", "musk2", "elephant", "tiger", "fox"]
 REPEATS = 5
 COSTS = [1, 10]
 GAMMAS = [1, 2, 4, 8]  # in units of 1 / (median squared distance between training instances)

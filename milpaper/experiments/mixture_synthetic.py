@@ -18,11 +18,18 @@ BAG_SIZE = 40
 SCORES = ["alpha_robust", "alpha_lopu", "instance_error", "instance_error_plain", "bag_error"]
 
 
-def score_repeat(alpha: float, repeat: int, k: int = BAG_SIZE // 2, n_bags: int = 60) -> Rows:
+def score_repeat(
+    alpha: float, repeat: int, k: int = BAG_SIZE // 2, n_bags: int = 60, fixed_count: bool = False
+) -> Rows:
     """Ten folds of a fresh draw. The plain rule is Eq. 9 with a weight of 1, which is its value at α = 1."""
     half = n_bags // 2
     data = make_mixture_bags(
-        alpha, n_positive=half, n_negative=half, bag_size=BAG_SIZE, random_state=SEED + repeat
+        alpha,
+        n_positive=half,
+        n_negative=half,
+        bag_size=BAG_SIZE,
+        fixed_count=fixed_count,
+        random_state=SEED + repeat,
     )
     rows, truth = [], np.array(data.instance_y)
     for train, test in make_folds(data.y, repeats=1):
@@ -39,12 +46,13 @@ def score_repeat(alpha: float, repeat: int, k: int = BAG_SIZE // 2, n_bags: int 
                 "bag_error": np.mean(positive != data.y[test]),
             }
         )
-    return [{"alpha": alpha, "repeat": repeat, "k": k, "bags": n_bags} | pd.DataFrame(rows).mean().to_dict()]
+    key = {"alpha": alpha, "repeat": repeat, "k": k, "bags": n_bags, "fixed_count": fixed_count}
+    return [key | pd.DataFrame(rows).mean().to_dict()]
 
 
 def table(workers: Workers = SERIAL) -> pd.DataFrame:
     """The mean over ten folds, for each α and repeat."""
-    return workers.table(score_repeat, product(ALPHAS, range(REPEATS)), "draws").drop(columns=["k", "bags"])
+    return workers.table(score_repeat, product(ALPHAS, range(REPEATS)), "draws")[["alpha", "repeat", *SCORES]]
 
 
 def summarise(repeats: pd.DataFrame) -> pd.DataFrame:
@@ -56,3 +64,11 @@ def small_alpha(workers: Workers = SERIAL) -> pd.DataFrame:
     tasks = product([0.05], range(REPEATS), [3, 5, 10, 20], [60, 240])
     repeats = workers.table(score_repeat, tasks, "draws")
     return repeats.groupby(["bags", "k"])["bag_error"].agg(bag_error="mean", se="sem").reset_index()
+
+
+def many_draws(workers: Workers = SERIAL) -> pd.DataFrame:
+    """A hundred draws at α = 0.3, with a binomial and with a fixed count of concept instances."""
+    draws = workers.table(
+        score_repeat, product([0.3], range(100), [BAG_SIZE // 2], [60], [False, True]), "draws"
+    )
+    return draws[["fixed_count", "repeat", "alpha_robust", "bag_error"]]

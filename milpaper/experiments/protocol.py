@@ -51,12 +51,15 @@ class Workers:
     jobs: int = 1
     progress: bool = False
 
-    def table(self, task: Callable[..., Rows], arguments: Iterable[tuple], label: str) -> pd.DataFrame:
-        """Call `task` with each tuple of arguments, and gather the rows that it returns."""
+    def map(self, task: Callable, arguments: Iterable[tuple], label: str) -> list:
+        """Call `task` with each tuple of arguments."""
         calls = [delayed(task)(*each) for each in arguments]
         shown = tqdm(calls, desc=label, disable=not self.progress, leave=False)
-        results = Parallel(self.jobs, pre_dispatch="1.5*n_jobs", batch_size=1)(shown)
-        return pd.DataFrame([row for rows in results for row in rows])
+        return Parallel(self.jobs, batch_size=1)(shown)
+
+    def table(self, task: Callable[..., Rows], arguments: Iterable[tuple], label: str) -> pd.DataFrame:
+        """`map`, for a task that returns rows."""
+        return pd.DataFrame([row for rows in self.map(task, arguments, label) for row in rows])
 
 
 SERIAL = Workers()

@@ -7,8 +7,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from milpaper.datasets.catalogue import BENCHMARKS
-from milpaper.experiments import dissimilarity_auc, mixture_accuracy, mixture_synthetic
+from milpaper.datasets.catalogue import BENCHMARKS, BIRDS, CLASSICS
+from milpaper.experiments import (
+    alpha_truth,
+    dissimilarity_auc,
+    dissimilarity_synthetic,
+    meeting,
+    mixture_accuracy,
+    mixture_synthetic,
+    recommended,
+)
 from milpaper.experiments.protocol import Workers
 from milpaper.experiments.results import DECIMALS
 from milpaper.files import atomic
@@ -67,6 +75,7 @@ _ALL = [
         dissimilarity_auc.protocol_variants,
         BENCHMARKS,
     ),
+    Experiment("dissimilarity-measures", "minmin, meanmin and maxmin", "10 s", dissimilarity_synthetic.table),
     Experiment(
         "mixture-synthetic",
         "second paper, Fig. 2",
@@ -74,13 +83,14 @@ _ALL = [
         mixture_synthetic.table,
         summarise=mixture_synthetic.summarise,
     ),
+    Experiment("mixture-draws", "the luck of the draw", "20 s", mixture_synthetic.many_draws),
     Experiment("mixture-small-alpha", "smaller k, more bags", "20 s", mixture_synthetic.small_alpha),
     Experiment(
         "mixture-accuracy",
         "second paper, Table 1",
         "15 min",
         mixture_accuracy.table,
-        mixture_accuracy.DATASETS,
+        CLASSICS,
         mixture_accuracy.summarise,
     ),
     Experiment(
@@ -88,10 +98,36 @@ _ALL = [
         "β, and what is held out",
         "4 min",
         mixture_accuracy.choices,
-        mixture_accuracy.DATASETS,
+        CLASSICS,
+    ),
+    Experiment("mixture-grid", "α at each SVM setting", "3 min", mixture_accuracy.grid, CLASSICS),
+    Experiment(
+        "recommended-auc",
+        "the recommended model",
+        "1 min",
+        recommended.table,
+        BENCHMARKS,
+        recommended.summarise,
     ),
     Experiment(
-        "mixture-grid", "α at each SVM setting", "3 min", mixture_accuracy.grid, mixture_accuracy.DATASETS
+        "recommended-baselines", "bag mean, minimum and maximum", "10 s", recommended.baselines, BENCHMARKS
+    ),
+    Experiment(
+        "recommended-accuracy", "the five classic benchmarks", "1 min", recommended.accuracy, CLASSICS
+    ),
+    Experiment(
+        "recommended-ablation",
+        "one step undone at a time",
+        "5 min",
+        recommended.ablation,
+        recommended.DEVELOPMENT,
+    ),
+    Experiment("alpha-coverage", "α and its interval on drawn bags", "30 s", alpha_truth.coverage),
+    Experiment("alpha-stress", "α as the assumption breaks", "1 min", alpha_truth.stress),
+    Experiment("alpha-birds", "α against real instance labels", "2 min", alpha_truth.birds, BIRDS),
+    Experiment("meeting-map", "both methods on the polygon", "1 min", meeting.method_map),
+    Experiment(
+        "meeting-benchmarks", "mixture, and weighted prototypes", "4 min", meeting.benchmarks, BENCHMARKS
     ),
 ]
 EXPERIMENTS = {experiment.name: experiment for experiment in _ALL}

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from milpaper.bags import BagClassifier, Bags, bag_sizes, check_count, check_option, split_like, validate_bags
 from milpaper.mixture.combining import combine_instances
 from milpaper.mixture.lopu import ALPHA_METHODS, concept_probability, estimate_alpha, estimate_theta
-from milpaper.mixture.posteriors import NeighbourVote, fit_with_held_out, held_out_folds
+from milpaper.mixture.posteriors import NeighbourVote, default_k, fit_with_held_out, held_out_folds
 from milpaper.mixture.rule import check_shares, is_concept
 
 
@@ -100,7 +100,7 @@ class MixtureClassifier(BagClassifier):
         labels = self.bag_is_positive_[bag_of].astype(int)
         order = canonical_order(instances, labels)
         instances, labels, bag_of = instances[order], labels[order], bag_of[order]
-        k = self.n_neighbors or max(round(len(instances) / len(bags) / 2), 1)
+        k = self.n_neighbors or default_k(bag_sizes(bags))
         estimator = NeighbourVote(k) if self.estimator is None else self.estimator
         if self.estimator is None and self.hold_out == "instances":
             self.estimator_ = estimator.fit(instances, labels)

@@ -14,6 +14,11 @@ Folds = list[tuple[np.ndarray, np.ndarray]]
 NEIGHBOURS_IN_BATCH = 2_000_000  # k grows with the bags, so all queries at once could fill the memory
 
 
+def default_k(sizes: np.ndarray) -> int:
+    """The paper's k: half the mean bag size (Section 4)."""
+    return max(round(sizes.mean() / 2), 1)
+
+
 class NeighbourVote(ClassifierMixin, BaseEstimator):
     """Eq. 8: P(+|x) is the share of x's k nearest instances that are from positive bags.
 

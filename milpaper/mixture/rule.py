@@ -55,4 +55,7 @@ def is_concept_by_votes(
     k_positive: ArrayLike, k_negative: ArrayLike, alpha: float, beta: float
 ) -> np.ndarray:
     """Eq. 9: Eq. 7 for the counts of neighbours from positive and from negative bags."""
-    return is_concept(np.divide(k_positive, np.add(k_positive, k_negative)), alpha, beta)
+    k = np.add(k_positive, k_negative)
+    if not (k > 0).all():
+        raise ValueError("Each instance needs at least one neighbour.")
+    return is_concept(np.divide(k_positive, k), alpha, beta)

@@ -1,0 +1,66 @@
+"""Writing tables for spreadsheets, and never over an input."""
+
+import re
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+import click
+import pandas as pd
+
+from milpaper.datasets.readers.cells import NUMBER
+from milpaper.files import atomic
+
+TABLES = (".csv", ".tsv", ".xlsx")
+FIGURES = (".png", ".pdf", ".svg")
+OUTPUT = click.Path(dir_okay=False, path_type=Path)
+
+
+def check_outputs(outputs: Iterable[tuple[Path | None, Collection[str]]], inputs: list[Path]) -> None:
+    """Refuse, before any work, a path that has the wrong ending, has no folder, or is already in use."""
+    taken = list(inputs)
+    for path, endings in outputs:
+        if path is None:
+            continue
+        for other in taken:
+            if path.resolve() == other.resolve() or (
+                path.exists() and other.exists() and path.samefile(other)
+            ):
+                raise ValueError(f"{path} is also an input or another output. Choose another name.")
+        if path.suffix.lower() not in endings:
+            raise ValueError(f"{path} must end in {' or '.join(endings)}.")
+        if not path.parent.is_dir():
+            raise ValueError(f"There is no folder {path.parent} for {path.name}.")
+        taken.append(path)
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    with atomic(path) as temporary:
+        if path.suffix.lower() == ".xlsx":
+            _write_workbook(table, temporary)
+        else:
+            table.map(_not_a_formula).to_csv(
+                temporary, index=False, sep="\t" if path.suffix.lower() == ".tsv" else ","
+            )
+    click.echo(f"Wrote {path}")
+
+
+def _not_a_formula(cell: object) -> object:
+    """A text file has no cell types, so an apostrophe is all that keeps a spreadsheet from running it."""
+    risky = isinstance(cell, str) and re.match(r"'*[=+\-@]", cell) and not re.fullmatch(NUMBER, cell)
+    return f"'{cell}" if risky else cell
+
+
+def _write_workbook(table: pd.DataFrame, path: Path) -> None:
+    from openpyxl.utils.exceptions import IllegalCharacterError  # slow to import
+
+    try:
+        with pd.ExcelWriter(path, engine="openpyxl") as writer:
+            table.to_excel(writer, index=False)
+            for row in writer.book.active.iter_rows():
+                for cell in row:
+                    if isinstance(cell.value, str):
+                        cell.data_type = "s"
+    except IllegalCharacterError as error:
+        raise ValueError(
+            "A workbook cannot hold the control characters in an id or label. Use .csv."
+        ) from error

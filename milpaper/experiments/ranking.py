@@ -1,0 +1,47 @@
+"""Comparing methods by paired tests. A table has a column for each method, and higher is better."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy.stats import ttest_rel, wilcoxon
+
+LEVEL = 0.05
+
+
+def not_worse_than_best(folds: pd.DataFrame) -> pd.Series:
+    """Whether a one-sided paired t-test over the rows fails to put each method below the best, at 5%."""
+    best = folds[folds.mean().round(6).idxmax()]
+    return folds.apply(
+        lambda scores: scores.equals(best) or ttest_rel(scores, best, alternative="less").pvalue >= LEVEL
+    )
+
+
+def mean_ranks(scores: pd.DataFrame) -> pd.Series:
+    """Each method's mean rank over the rows, best first. Rank 1 is the best."""
+    return scores.rank(axis=1, ascending=False).mean().sort_values(kind="stable")
+
+
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """Holm's step-down adjustment for testing several hypotheses."""
+    order = np.argsort(p_values)
+    adjusted = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)[np.argsort(order)]
+
+
+def wilcoxon_holm(scores: pd.DataFrame) -> pd.DataFrame:
+    """The adjusted p-value of the signed-rank test, for each pair of methods."""
+    pairs = list(combinations(scores, 2))
+    adjusted = holm(np.array([wilcoxon((scores[a] - scores[b]).round(9)).pvalue for a, b in pairs]))
+    table = pd.DataFrame(1.0, index=scores.columns, columns=scores.columns)
+    for (a, b), p_value in zip(pairs, adjusted):
+        table.loc[a, b] = table.loc[b, a] = p_value
+    return table
+
+
+def indistinct_groups(scores: pd.DataFrame) -> list[list[str]]:
+    """The longest runs of methods, in order of rank, in which no pair differs at 5%."""
+    methods, p_values = list(mean_ranks(scores).index), wilcoxon_holm(scores)
+    runs = [methods[i : j + 1] for i, j in combinations(range(len(methods)), 2)]
+    runs = [run for run in runs if (p_values.loc[run, run] >= LEVEL).all(axis=None)]
+    return [run for run in runs if not any(set(run) < set(other) for other in runs)]

@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+from milpaper import make_mixture_bags
+from milpaper.datasets.catalogue import at_hand, collection_of
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def toy():
+    """24 easy bags of unequal size."""
+    data = make_mixture_bags(0.6, n_positive=12, n_negative=12, bag_size=12, random_state=0)
+    return [bag[: 8 + i % 5] for i, bag in enumerate(data.bags)], data.y
+
+
+@pytest.fixture
+def need():
+    def skip_unless_at_hand(name):
+        if not at_hand([name]):
+            pytest.skip(f"needs downloaded data: milpaper fetch {collection_of(name)}")
+
+    return skip_unless_at_hand
+
+
+@pytest.fixture
+def no_downloads(tmp_path, monkeypatch):
+    monkeypatch.setenv("MILPAPER_DATA", str(tmp_path / "downloads"))
+    return tmp_path / "downloads"

@@ -1,0 +1,148 @@
+import hashlib
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from matplotlib.path import Path
+
+import milpaper as mp
+from milpaper.cli import main
+from milpaper.datasets.catalogue import BENCHMARKS, BUNDLED, at_hand
+from milpaper.datasets.sources import SOURCES, Source
+from milpaper.datasets.synthetic import CONCEPT_POLYGON, in_concept
+from milpaper.experiments.results import published
+
+
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    {
+        "musk1": (92, 47, 476, 166),
+        "musk2": (102, 39, 6598, 166),
+        "elephant": (200, 100, 1391, 230),
+        "protein": (193, 25, 26611, 8),
+        "corel/dogs": (2000, 100, 7947, 9),
+        "fox": (200, 100, 1320, 230),
+        "tiger": (200, 100, 1220, 230),
+        "mutagenesis-easy": (188, 125, 10486, 7),
+        "mutagenesis-hard": (42, 13, 2132, 7),
+        "sival/apple": (1498, 60, 47351, 30),
+        "birds/brown-creeper": (548, 162, 4998, 38),
+    }.items(),
+)
+def test_counts(name, counts, need):
+    need(name)
+    data = mp.load_dataset(name)
+    assert (len(data.bag_ids), data.y.sum(), sum(map(len, data.bags)), len(data.feature_names)) == counts
+    assert set(data.y) == {0, 1}
+
+
+def test_sival_is_repaired(need):
+    need("sival/apple")
+    assert {len(bag) for bag in mp.load_dataset("sival/apple").bags} == {31, 32}
+
+
+def test_a_bird_recording_is_positive_if_it_holds_the_species(need):
+    need("birds/winter-wren")
+    data = mp.load_dataset("birds/winter-wren")
+    assert [(len(labels), 1 in labels) for labels in data.instance_y] == list(
+        zip(map(len, data.bags), data.y)
+    )
+
+
+def test_the_names_are_those_of_the_printed_table(no_downloads):
+    assert list(published("dissimilarity_auc")["dataset"].unique()) == BENCHMARKS
+    assert (len(BENCHMARKS), len(BUNDLED)) == (53, 24)
+    assert at_hand(BENCHMARKS) == BUNDLED
+
+
+def test_errors_say_what_to_do(no_downloads):
+    with pytest.raises(FileNotFoundError, match="milpaper fetch sival.*download=True"):
+        mp.load_dataset("sival/apple")
+    with pytest.raises(ValueError, match="Did you mean corel/horses"):
+        mp.load_dataset("corel/horse")
+
+
+FILES = {"data.csv": b"1 2 3\n4 5 6\n", "bagids.csv": b"1\n1\n2\n", "labels.csv": b"1\n1\n0\n"}
+
+
+class Host(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append(self.path)
+        body, fault = FILES[self.path[1:]], self.server.fault
+        self.send_response(404 if fault == "gone" else 200)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write({"cut": body[:3], "wrong": body.replace(b"1", b"9")}.get(fault, body))
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def host(no_downloads, monkeypatch):
+    """A server on loopback that stands in for Fox's host."""
+    with HTTPServer(("127.0.0.1", 0), Host) as server:
+        server.requests, server.fault = [], None
+        checksums = {name: hashlib.sha256(body).hexdigest() for name, body in FILES.items()}
+        monkeypatch.setitem(SOURCES, "fox", Source(f"http://127.0.0.1:{server.server_port}", checksums))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()
+
+
+def test_downloads_once_and_only_when_asked(host):
+    with pytest.raises(FileNotFoundError):
+        mp.load_dataset("fox")
+    assert host.requests == []
+    assert mp.load_dataset("fox", download=True).bags[0].tolist() == [[1, 4], [2, 5]]
+    assert mp.load_dataset("fox", download=True).y.tolist() == [1, 0]
+    assert len(host.requests) == 3
+
+
+@pytest.mark.parametrize("fault", ["cut", "wrong", "gone"])
+def test_a_bad_download_leaves_nothing(host, no_downloads, fault):
+    host.fault = fault
+    result = CliRunner().invoke(main, ["fetch", "fox"])
+    assert result.exit_code == 1 and "Could not download" in result.stderr
+    assert not list((no_downloads / "fox").iterdir())
+
+
+def test_a_corrupt_file_is_refused_then_fetched_again(host, no_downloads):
+    mp.load_dataset("fox", download=True)
+    (no_downloads / "fox" / "labels.csv").write_text("0\n0\n1\n")
+    with pytest.raises(FileNotFoundError, match="corrupt"):
+        mp.load_dataset("fox")
+    assert CliRunner().invoke(main, ["fetch", "fox"]).exit_code == 0
+    assert mp.load_dataset("fox").y.tolist() == [1, 0]
+
+
+def test_the_polygon(rng):
+    points = rng.uniform(-3, 3, (100_000, 2))
+    assert (in_concept(points) == Path(CONCEPT_POLYGON).contains_points(points)).all()
+    assert 36 * in_concept(points).mean() == pytest.approx(17.625, abs=0.2)
+
+
+@pytest.mark.parametrize("alpha", [0.001, 0.3, 1])
+def test_mixture_bags_follow_their_labels(alpha):
+    data = mp.make_mixture_bags(alpha, n_positive=200, random_state=0)
+    truth = np.array(data.instance_y)
+    assert (in_concept(np.vstack(data.bags)) == truth.ravel()).all()
+    assert (truth.any(axis=1) == data.y).all()
+    assert truth[:200].mean() == pytest.approx(max(alpha, 1 / 40), abs=0.02)
+
+
+def test_concept_and_distribution_bags():
+    concept = mp.make_concept_bags(random_state=0)
+    assert np.array(concept.instance_y).sum(axis=1).tolist() == concept.y.tolist()
+    assert np.abs(np.array(concept.bags)[np.array(concept.instance_y) == 1]).max() < 0.5
+    bags = np.array(mp.make_distribution_bags(shift=2, bag_size=200, random_state=0).bags)
+    assert (bags[:30] - bags[30:]).mean(axis=(0, 1)) == pytest.approx([2, 0], abs=0.1)
+
+
+def test_digit_bags_use_no_image_twice():
+    assert len(np.unique(np.vstack(mp.make_digit_bags(0.3, random_state=0).bags), axis=0)) == 500
+    with pytest.raises(ValueError, match="only 174"):
+        mp.make_digit_bags(1)
