@@ -40,6 +40,9 @@ class NeighbourVote(ClassifierMixin, BaseEstimator):
         positive = np.concatenate(votes)
         return np.column_stack([1 - positive, positive])
 
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.predict_proba(X).argmax(axis=1)
+
     def leave_one_out(self) -> np.ndarray:
         """P(+|x) of each training instance, without its own vote."""
         votes = []

@@ -68,10 +68,10 @@ def read_xlsx(path: Path, options: Options) -> Dataset:
             for sheet in workbook.book.worksheets:
                 check_values(sheet.max_row or 0, sheet.max_column or 0)
             chosen = [name for i, name in enumerate(names) if str(options.sheet) in (name, str(i), "None")]
-            sheets = workbook.parse(chosen, header=None, dtype=object, na_filter=False) if chosen else {}
+            sheets = chosen and pd.read_excel(workbook, chosen, header=None, dtype=object, na_filter=False)
     except (BadZipFile, KeyError, ParseError) as error:
         raise ValueError(f"It is not an xlsx workbook ({error}).") from error
-    filled = [cells for cells in sheets.values() if cells.size]
+    filled = [cells for cells in dict(sheets).values() if cells.size]
     if len(filled) != 1:
         raise ValueError(f"Choose one sheet that holds data with {option('sheet')}. The sheets are {names}.")
     return _from_cells(filled[0].set_axis(filled[0].index + 1), options)
