@@ -171,7 +171,7 @@ def check_labels(y: ArrayLike | None, n_bags: int, pos_label: Any = None) -> tup
     names = classes.tolist()
     if len(names) > 2:
         raise ValueError(
-            f"The labels have {len(names)} classes, but two are needed. Wrap the model in OneVsRestClassifier."
+            f"The labels have {len(names)} classes, not two. Wrap the model in OneVsRestClassifier."
         )
     if pos_label is None:
         if names not in ([0, 1], [-1, 1]):

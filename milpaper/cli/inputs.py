@@ -83,5 +83,6 @@ def describe(data: Dataset, y: np.ndarray, names: list) -> str:
     sizes = bag_sizes(data.bags)
     return (
         f"{len(y)} bags: {y.sum()} positive ({names[1]}), {len(y) - y.sum()} negative ({names[0]})\n"
-        f"{sizes.sum()} instances, {sizes.min()} to {sizes.max()} in a bag; {len(data.feature_names)} features"
+        f"{sizes.sum()} instances, {sizes.min()} to {sizes.max()} in a bag; "
+        f"{len(data.feature_names)} features"
     )

@@ -90,7 +90,7 @@ def _matched(data: Dataset, wanted: list[str], source: str) -> Bags:
         warnings.warn(
             f"The training data lacks {', '.join(map(repr, extra))}, so it is not used.", stacklevel=2
         )
-    return [bag[:, order] for bag in data.bags]
+    return [bag[:, np.array(order)] for bag in data.bags]
 
 
 def _instance_table(model: Pipeline, bags: Bags, ids: np.ndarray, labels: np.ndarray) -> pd.DataFrame:

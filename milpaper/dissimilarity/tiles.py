@@ -151,7 +151,7 @@ def _nearest(a: np.ndarray, b: np.ndarray, distances: Callable) -> tuple[np.ndar
             np.minimum(from_b[:, columns], tile.min(axis=0).T, out=from_b[:, columns])
             # NumPy is slow at a minimum over an inner axis, so that is taken once, after all tiles.
             smallest = tile.copy() if smallest is None else np.minimum(smallest, tile, out=smallest)
-        from_a[rows] = np.min(smallest, axis=2)
+        from_a[rows] = np.asarray(smallest).min(axis=2)
     return from_a, from_b.transpose(1, 0, 2)
 
 

@@ -25,6 +25,8 @@ from milpaper.mixture.rule import is_concept
 CLASSIFIERS = {"k-NN": None, "trees": ExtraTreesClassifier(50, min_samples_leaf=3, random_state=SEED)}
 Setting = tuple[str, str]  # a classifier, and what is held out
 SETTINGS: list[Setting] = list(product(CLASSIFIERS, ["instances", "bags"]))
+#: The rule with the least mean error in `stress`, which holds no bird. It is the one to judge on Birds.
+CHOSEN_RULE = ("trees", "instances", "robust")
 ALPHAS = [0.2, 0.4, 0.6]
 #: Each step keeps what the earlier ones broke.
 STEPS: dict[str, dict[str, Any]] = {

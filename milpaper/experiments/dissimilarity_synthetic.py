@@ -1,5 +1,6 @@
 """The three measures on a tight concept, and on classes that differ in distribution (Section 3)."""
 
+from collections.abc import Callable
 from itertools import product
 
 import pandas as pd
@@ -10,7 +11,7 @@ from milpaper.dissimilarity.classifier import DissimilarityClassifier
 from milpaper.dissimilarity.measures import MEASURES, precompute_dissimilarities
 from milpaper.experiments.protocol import SEED, SERIAL, Rows, Workers, make_folds
 
-PROBLEMS = {"concept": make_concept_bags, "distribution": make_distribution_bags}
+PROBLEMS: dict[str, Callable] = {"concept": make_concept_bags, "distribution": make_distribution_bags}
 DRAWS = 20
 
 

@@ -95,7 +95,7 @@ def _by_bag_label(posteriors: ArrayLike, in_positive_bag: ArrayLike) -> tuple[np
     values, labels = check_posteriors(posteriors), np.asarray(in_positive_bag)
     if values.ndim != 1 or values.shape != labels.shape:
         raise ValueError(
-            f"Give one posterior and one flag for each instance; got shapes {values.shape} and {labels.shape}."
+            f"Give a posterior and a flag for each instance; got shapes {values.shape} and {labels.shape}."
         )
     if np.unique(labels).tolist() not in ([0, 1], [-1, 1]):
         raise ValueError("in_positive_bag must be True for some instances and False for the others.")

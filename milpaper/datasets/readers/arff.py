@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from io import StringIO
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,7 +40,7 @@ def read_arff(path: Path, options: Options) -> Dataset:
     return group_arrays(instances.to_numpy(), np.repeat(ids, sizes), labels, list(instances.columns), options)
 
 
-def _text(cell: np.ndarray) -> np.ndarray | str:
+def _text(cell: Any) -> Any:
     """SciPy gives nominal values as bytes, and a missing one as "?"."""
     return ("" if cell == b"?" else cell.decode()) if isinstance(cell, bytes) else cell
 

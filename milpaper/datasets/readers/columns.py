@@ -54,7 +54,8 @@ class Columns:
         if not self.named:
             return f"There is no header, so give positions, from 0 to {len(self.names) - 1}."
         shown = ", ".join(map(repr, self.names[:8])) + (", ..." if len(self.names) > 8 else "")
-        return f"The columns are {shown}. If that is not the header, set {option('skip_rows')} or {option('sep')}."
+        advice = f"If that is not the header, set {option('skip_rows')} or {option('sep')}."
+        return f"The columns are {shown}. {advice}"
 
     def _role(
         self,
@@ -99,7 +100,8 @@ class Columns:
                 return False
             if position > self.bag or not text.str.fullmatch("[0-9]+").all():
                 raise ValueError(
-                    f"Column {position} has values but no name. Name it, or set {option('ignore', position)}. "
+                    f"Column {position} has values but no name. Name it, or set "
+                    f"{option('ignore', position)}. "
                     f"If the header is not the table's first row, set {option('skip_rows')}."
                 )
             what = "a saved row index"

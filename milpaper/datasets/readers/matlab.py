@@ -112,7 +112,8 @@ def _cells(cells: np.ndarray, options: Options) -> Dataset:
     leaks = y is not None and np.array_equal([(bag[:, -1] == 1).any() for bag in bags], y == 1)
     fate = "agrees with the bag labels, so it is read as instance labels" if leaks else "is used as a feature"
     warnings.warn(
-        f"The last column of each bag looks like a label, and {fate}. To decide yourself, set {option('features')}.",
+        f"The last column of each bag looks like a label, and {fate}. "
+        f"To decide yourself, set {option('features')}.",
         stacklevel=2,
     )
     data = group_arrays(features[:, :-1] if leaks else features, np.repeat(ids, sizes), labels, [], options)

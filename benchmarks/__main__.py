@@ -1,0 +1,38 @@
+import platform
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from joblib import cpu_count
+from threadpoolctl import threadpool_info
+
+from benchmarks import growth, ratios
+from milpaper.datasets.catalogue import BENCHMARKS, by_collection, load_collection
+from milpaper.files import atomic
+
+RESULTS = Path(__file__).parent / "results"
+
+
+def machine() -> pd.DataFrame:
+    cpu_info = Path("/proc/cpuinfo").read_text().splitlines()
+    [blas, *_] = (library for library in threadpool_info() if library["user_api"] == "blas")
+    facts = {
+        "processor": next(
+            (line.split(": ")[1] for line in cpu_info if "model name" in line), platform.machine()
+        ),
+        "cores": cpu_count(),
+        "Python": platform.python_version(),
+        "NumPy": np.__version__,
+        "BLAS": f"{blas['internal_api']} {blas['version']}",
+    }
+    return pd.DataFrame([facts])
+
+
+if __name__ == "__main__":
+    for collection in by_collection(BENCHMARKS):
+        load_collection(collection)  # a missing file stops the run now, and not after minutes
+    for name, measure in {"machine": machine, "ratios": ratios.measure, "growth": growth.measure}.items():
+        table = measure().round(3)
+        print(table.to_string(index=False), flush=True)
+        with atomic(RESULTS / f"{name}.csv") as temporary:
+            table.to_csv(temporary, index=False)

@@ -1,0 +1,50 @@
+"""The plain ways to do the same work."""
+
+from itertools import combinations
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn.neighbors import NearestNeighbors
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from milpaper.bags import Bags
+from milpaper.dissimilarity.classifier import NearestNeighbour
+from milpaper.dissimilarity.space import DIRECTIONS
+from milpaper.experiments.dissimilarity_auc import TABLE_DIRECTIONS
+from milpaper.experiments.protocol import Fold, auc
+
+
+def cdist_loop(bags: Bags) -> np.ndarray:
+    """meanmin in both directions, with one call for each unordered pair of bags."""
+    matrix = np.zeros((len(bags), len(bags)))
+    for i, j in combinations(range(len(bags)), 2):
+        distances = cdist(bags[i], bags[j], "sqeuclidean")
+        matrix[i, j], matrix[j, i] = distances.min(axis=1).mean(), distances.min(axis=0).mean()
+    return matrix
+
+
+def bare_products(bags: Bags, tile: int) -> None:
+    """The inner product of each unordered pair of instances, into one buffer, and nothing else."""
+    instances, buffer = np.vstack(bags), np.empty(tile * tile)
+    tiles = [instances[start : start + tile] for start in range(0, len(instances), tile)]
+    for i, a in enumerate(tiles):
+        for b in tiles[i:]:
+            np.matmul(a, b.T, out=buffer[: len(a) * len(b)].reshape(len(a), len(b)))
+
+
+def pipeline_fold(matrix: np.ndarray, positive: np.ndarray, fold: Fold) -> list[float]:
+    """One fold of one problem of Table 1, with a scikit-learn pipeline for each direction."""
+    (train, test), areas = fold, []
+    for direction in TABLE_DIRECTIONS:
+        space = DIRECTIONS[direction](matrix, matrix.T, positive)[:, train]
+        model = make_pipeline(StandardScaler(), NearestNeighbour()).fit(space[train], positive[train])
+        areas.append(auc(positive[test], model.predict_proba(space[test])[:, 1]))
+    return areas
+
+
+def neighbour_queries(known: np.ndarray, unknown: np.ndarray, k: int) -> None:
+    """The neighbours of each training instance but itself, and of each new instance."""
+    search = NearestNeighbors(n_neighbors=k).fit(known)
+    search.kneighbors()
+    search.kneighbors(unknown)

@@ -1,0 +1,72 @@
+"""Each piece of work beside its baseline, in one run."""
+
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.baselines import bare_products, cdist_loop, neighbour_queries, pipeline_fold
+from milpaper import Dataset, MixtureClassifier, bag_dissimilarities
+from milpaper.datasets.catalogue import BENCHMARKS, by_collection, load_collection
+from milpaper.experiments.dissimilarity_auc import REPEATS
+from milpaper.experiments.protocol import make_folds
+
+SAMPLED_FOLDS = 5
+PRODUCT_TILES = [256, 512, 1024, 2048]  # the baseline is the fastest of these
+
+
+def timed(work: Callable, *arguments: Any, repeats: int = 1) -> tuple[float, Any]:
+    """The shortest time in seconds, and the result."""
+    times = []
+    for _ in range(repeats):
+        start = perf_counter()
+        result = work(*arguments)
+        times.append(perf_counter() - start)
+    return min(times), result
+
+
+def pipelines_time(data: Dataset, matrix: np.ndarray, n_problems: int) -> float:
+    """Timed on a few folds of the first problem, and scaled to all folds of all problems."""
+    folds = make_folds(data.y, REPEATS)
+    sample = [timed(pipeline_fold, matrix, data.y == 1, fold)[0] for fold in folds[:SAMPLED_FOLDS]]
+    return float(np.median(sample)) * len(folds) * n_problems
+
+
+def table_1() -> None:
+    with TemporaryDirectory() as folder:
+        command = [str(Path(sys.executable).with_name("milpaper")), "reproduce", "dissimilarity-auc"]
+        subprocess.run([*command, "--require-all", "--out", folder], check=True, capture_output=True)
+
+
+def million_instances() -> tuple[float, float]:
+    bags, y = np.random.default_rng(0).normal(size=(26_000, 40, 8)), np.arange(26_000) % 2
+    bags[y == 1, :12] += 2
+    known, unknown = list(bags[:25_000]), list(bags[25_000:])
+    ours, _ = timed(lambda: MixtureClassifier().fit(known, y[:25_000]).predict(unknown))
+    return ours, timed(neighbour_queries, np.vstack(known), np.vstack(unknown), 20)[0]
+
+
+def measure() -> pd.DataFrame:
+    """`target` is the lowest accepted speed-up: the baseline's time over ours."""
+    rows: list[tuple] = []
+    plain_table = 0.0
+    for name, problems in by_collection(BENCHMARKS).items():
+        loading, data = timed(load_collection, name)
+        ours, matrix = timed(bag_dissimilarities, data.bags, repeats=5)
+        loop, expected = timed(cdist_loop, data.bags)
+        np.testing.assert_allclose(matrix, expected, rtol=1e-9)
+        plain_table += loading + loop + pipelines_time(data, matrix, len(problems))
+        if target := {"sival": 12, "corel": 100}.get(name):
+            rows.append((f"meanmin, {name}", "cdist loop", ours, loop, target))
+        if name in ("sival", "musk2"):
+            bare = min(timed(bare_products, data.bags, tile, repeats=5)[0] for tile in PRODUCT_TILES)
+            rows.append((f"meanmin, {name}", "bare products", ours, bare, 1 / 2))
+    rows.append(("Table 1", "cdist loop and pipelines", timed(table_1)[0], plain_table, 15))
+    rows.append(("mixture, 1,000,000 instances", "neighbour queries", *million_instances(), 1 / 1.5))
+    return pd.DataFrame(rows, columns=["work", "baseline", "seconds", "baseline_seconds", "target"])

@@ -1,0 +1,28 @@
+"""Execute the named chapters, or all of them, and store their outputs in place."""
+
+import sys
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+
+from milpaper.files import atomic
+
+BOOK = Path(__file__).parents[1] / "book"
+
+
+def refresh(path: Path) -> None:
+    notebook = nbformat.read(path, as_version=4)
+    resources = {"metadata": {"path": path.parent}}
+    NotebookClient(notebook, record_timing=False, coalesce_streams=True, resources=resources).execute()
+    notebook.metadata.language_info = {"name": "python", "pygments_lexer": "ipython3"}  # without the version
+    with atomic(path) as temporary:
+        nbformat.write(notebook, temporary)
+
+
+if __name__ == "__main__":
+    # The pages at the top come last, because they gather the chapters' verdicts.
+    chapters = [*sorted(BOOK.glob("[!.]*/*.ipynb")), *sorted(BOOK.glob("*.ipynb"))]
+    for chapter in map(Path, sys.argv[1:] or chapters):
+        print(chapter.name, flush=True)
+        refresh(chapter)
