@@ -1,20 +1,25 @@
-"""Finding, checking and fetching the files of the datasets that are not bundled."""
+"""Finding, checking and fetching the files of the datasets that are not bundled.
+
+pooch is imported where it is used: in a notebook without widgets, importing it prints a warning.
+"""
 
 import os
 from pathlib import Path
-
-import pooch
 
 from milpaper.datasets.sources import SOURCES
 
 
 def data_home() -> Path:
     """The folder of the downloaded datasets: ``MILPAPER_DATA`` if it is set, else the user's cache."""
+    import pooch
+
     return Path(os.environ.get("MILPAPER_DATA") or pooch.os_cache("milpaper")).expanduser()
 
 
 def faults(collection: str) -> dict[str, str]:
     """The files of a collection that cannot be used, each with the reason."""
+    import pooch
+
     found = {}
     for name, checksum in SOURCES[collection].checksums.items():
         path = data_home() / collection / name
@@ -27,6 +32,8 @@ def faults(collection: str) -> dict[str, str]:
 
 def locate(collection: str, *, download: bool = False, progress: bool = False) -> Path:
     """Return the folder of a collection, after checking every file in it."""
+    import pooch
+
     folder, source = data_home() / collection, SOURCES[collection]
     for name, fault in faults(collection).items():
         if not download:
