@@ -24,9 +24,12 @@ from milpaper.mixture.lopu import (
     theta_from_priors,
 )
 from milpaper.mixture.rule import concept_priors, concept_weight, is_concept, is_concept_by_votes
+from milpaper.weighted import ConceptWeightedClassifier, ConceptWeightedSpace
 
 __all__ = [
     "BagScaler",
+    "ConceptWeightedClassifier",
+    "ConceptWeightedSpace",
     "Dataset",
     "DissimilarityClassifier",
     "DissimilaritySpace",

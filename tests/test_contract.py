@@ -25,8 +25,13 @@ CLASSIFIERS = {
     "k-NN mixture": (mp.MixtureClassifier(), "alpha", "lopu"),
     "SVM mixture": (mp.MixtureClassifier(SVC(gamma=0.5), random_state=0), "estimator__C", 3),
     "recommended": (mp.make_recommended_classifier(), "space__measure", "minmin"),
+    "weighted": (mp.ConceptWeightedClassifier(), "max_prototypes", 5),
 }
-TRANSFORMERS = {"scaler": mp.BagScaler(), "space": mp.DissimilaritySpace()}
+TRANSFORMERS = {
+    "scaler": mp.BagScaler(),
+    "space": mp.DissimilaritySpace(),
+    "weighted space": mp.ConceptWeightedSpace(),
+}
 ESTIMATORS = {name: entry[0] for name, entry in CLASSIFIERS.items()} | TRANSFORMERS
 
 

@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 
 from milpaper import (
     BagScaler,
-    Dataset,
+    ConceptWeightedClassifier,
     DissimilarityClassifier,
     MixtureClassifier,
     bag_dissimilarities,
@@ -125,6 +125,7 @@ def test_shared_neighbours_equal_the_mixture_classifier():
         "mixture": make_pipeline(BagScaler(), MixtureClassifier()),
         "cd": DissimilarityClassifier(),
         "from positive": DissimilarityClassifier(direction="from", prototypes="positive"),
+        "from positive, weighted": ConceptWeightedClassifier(),
     }
     for method, model in models.items():
         assert table[method] == pytest.approx(
@@ -134,7 +135,7 @@ def test_shared_neighbours_equal_the_mixture_classifier():
 
 def test_redealing_moves_the_background_alone():
     data = make_cluster_bags(0.3, class_effect=1, random_state=0)
-    redealt: Dataset = alpha_truth.redeal_background(data)
+    redealt = alpha_truth.redeal_background(data)
     before, after, concept = (
         np.vstack(data.bags),
         np.vstack(redealt.bags),

@@ -14,6 +14,7 @@ MODULES = [module.name for module in pkgutil.walk_packages(milpaper.__path__, "m
 LAYERS = [
     ["bags", "files"],
     ["dissimilarity", "mixture", "datasets"],
+    ["weighted"],
     ["experiments"],
     ["plots"],
     ["cli", "notebook"],

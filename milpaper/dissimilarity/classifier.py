@@ -65,6 +65,8 @@ class DissimilarityClassifier(BagClassifier):
         The two labels, sorted, and the positive one.
     """
 
+    _space_class: type = DissimilaritySpace
+
     def __init__(
         self,
         estimator: Any = None,
@@ -91,7 +93,7 @@ class DissimilarityClassifier(BagClassifier):
         labels = self._fit_labels(y, len(X)).astype(int)
         settings = self.get_params(deep=False) | {"pos_label": None}
         estimator = settings.pop("estimator")
-        self.space_, self.scaler_ = DissimilaritySpace(**settings), StandardScaler()
+        self.space_, self.scaler_ = self._space_class(**settings), StandardScaler()
         self.estimator_ = NearestNeighbour() if estimator is None else clone(estimator)
         self.estimator_.fit(self.scaler_.fit_transform(self.space_.fit_transform(X, labels)), labels)
         return self

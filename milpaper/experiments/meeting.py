@@ -28,9 +28,10 @@ from milpaper.experiments.protocol import (
 )
 from milpaper.mixture.classifier import MixtureClassifier
 from milpaper.mixture.combining import combine_instances
-from milpaper.mixture.lopu import elkan_noto_weights, estimate_alpha
+from milpaper.mixture.lopu import estimate_alpha
 from milpaper.mixture.posteriors import default_k
 from milpaper.mixture.rule import is_concept
+from milpaper.weighted import nearest_distances, prototype_weights
 
 MAP_ALPHAS = [0.05, 0.1, 0.2, 0.4]
 MAP_SIZES = [5, 10, 20, 40]
@@ -93,9 +94,7 @@ def score_problem(name: str, data: Dataset, matrix: np.ndarray, neighbours: list
     """The mixture classifier, and the 1-NN with plain and with concept-weighted positive prototypes."""
     positive, sizes = data.y == class_number(name), bag_sizes(data.bags)
     members = take(data.bags, np.flatnonzero(positive))
-    # With each instance as a bag of its own, the measure gives its nearest distance to every bag.
-    nearest = split_like(bag_dissimilarities(np.vstack(members)[:, None], data.bags), members)
-    nearest_of, rows = dict(zip(np.flatnonzero(positive), nearest)), []
+    nearest_of, rows = dict(zip(np.flatnonzero(positive), nearest_distances(members, data.bags))), []
     for (train, test), found in zip(make_folds(data.y, repeats=1), neighbours):
         posteriors = split_like(positive[found].mean(axis=1), data.bags)
         in_positive = np.repeat(positive[train], sizes[train])
@@ -107,9 +106,8 @@ def score_problem(name: str, data: Dataset, matrix: np.ndarray, neighbours: list
         to, from_ = matrix[:, train], matrix.T[:, train]
         weighted = from_.copy()
         for column in np.flatnonzero(own):
-            weights = elkan_noto_weights(posteriors[train[column]], alpha, beta)
-            if weights.any():  # else the prototype shows no concept, and keeps its plain mean
-                weighted[:, column] = np.average(nearest_of[train[column]], axis=0, weights=weights)
+            weights = prototype_weights(posteriors[train[column]], alpha, beta)
+            weighted[:, column] = weights @ nearest_of[train[column]]
         for suffix, columns in [("", from_), (", weighted", weighted)]:
             for method, space in [
                 ("cd", class_dependent(to, columns, own)),
