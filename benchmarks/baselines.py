@@ -4,7 +4,6 @@ from itertools import combinations
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from sklearn.neighbors import NearestNeighbors
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -41,10 +40,3 @@ def pipeline_fold(matrix: np.ndarray, positive: np.ndarray, fold: Fold) -> list[
         model = make_pipeline(StandardScaler(), NearestNeighbour()).fit(space[train], positive[train])
         areas.append(auc(positive[test], model.predict_proba(space[test])[:, 1]))
     return areas
-
-
-def neighbour_queries(known: np.ndarray, unknown: np.ndarray, k: int) -> None:
-    """The neighbours of each training instance but itself, and of each new instance."""
-    search = NearestNeighbors(n_neighbors=k).fit(known)
-    search.kneighbors()
-    search.kneighbors(unknown)

@@ -10,14 +10,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.neighbors import NearestNeighbors
 
-from benchmarks.baselines import bare_products, cdist_loop, neighbour_queries, pipeline_fold
+from benchmarks.baselines import bare_products, cdist_loop, pipeline_fold
 from milpaper import Dataset, MixtureClassifier, bag_dissimilarities
 from milpaper.datasets.catalogue import BENCHMARKS, by_collection, load_collection
 from milpaper.experiments.dissimilarity_auc import REPEATS
 from milpaper.experiments.protocol import make_folds
 
 SAMPLED_FOLDS = 5
+QUERY_STEP = 50  # scikit-learn is timed on every 50th query
 PRODUCT_TILES = [256, 512, 1024, 2048]  # the baseline is the fastest of these
 
 
@@ -49,7 +51,8 @@ def million_instances() -> tuple[float, float]:
     bags[y == 1, :12] += 2
     known, unknown = list(bags[:25_000]), list(bags[25_000:])
     ours, _ = timed(lambda: MixtureClassifier().fit(known, y[:25_000]).predict(unknown))
-    return ours, timed(neighbour_queries, np.vstack(known), np.vstack(unknown), 20)[0]
+    fitting, search = timed(NearestNeighbors(n_neighbors=20, n_jobs=-1).fit, np.vstack(known))
+    return ours, fitting + QUERY_STEP * timed(search.kneighbors, np.vstack(known + unknown)[::QUERY_STEP])[0]
 
 
 def measure() -> pd.DataFrame:

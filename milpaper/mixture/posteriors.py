@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
@@ -12,6 +13,8 @@ from sklearn.utils import gen_batches
 Folds = list[tuple[np.ndarray, np.ndarray]]
 
 NEIGHBOURS_IN_BATCH = 2_000_000  # k grows with the bags, so all queries at once could fill the memory
+TREE_FEATURES = 15  # with more, a search by brute force beats a tree
+LEAF_SIZE = 64
 
 
 def default_k(sizes: np.ndarray) -> int:
@@ -29,13 +32,17 @@ class NeighbourVote(ClassifierMixin, BaseEstimator):
         self.k = k
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        self.k_, self.labels_, self.classes_ = min(self.k, len(X) - 1), y, np.array([0, 1])
-        self.instances_ = X
+        self.k_, self.classes_ = min(self.k, len(X) - 1), np.array([0, 1])
         self.centre_ = X[0]  # far from the origin, a brute-force search would lose its precision
-        self.search_ = NearestNeighbors().fit(X - self.centre_)
+        X, use_tree = X - self.centre_, X.shape[1] <= TREE_FEATURES
+        # In a tree's order, neighbours lie close in memory, and a large search is several times faster.
+        self.order_ = KDTree(X, LEAF_SIZE).indices if use_tree else np.arange(len(X))
+        self.instances_, self.labels_ = X[self.order_], y[self.order_]
+        self.search_ = KDTree(self.instances_, LEAF_SIZE) if use_tree else NearestNeighbors().fit(X)
         return self
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        X = X - self.centre_
         votes = [self.labels_[self._neighbours(X[batch], self.k_)].mean(axis=1) for batch in self._batches(X)]
         positive = np.concatenate(votes)
         return np.column_stack([1 - positive, positive])
@@ -51,13 +58,15 @@ class NeighbourVote(ClassifierMixin, BaseEstimator):
             itself = found == np.arange(batch.start, batch.stop)[:, None]
             itself[:, -1] |= ~itself.any(axis=1)  # copies of an instance can crowd it out of its own list
             votes.append((self.labels_[found] * ~itself).sum(axis=1) / self.k_)
-        return np.concatenate(votes)
+        return np.concatenate(votes)[np.argsort(self.order_)]
 
     def _batches(self, X: np.ndarray) -> list[slice]:
         return list(gen_batches(len(X), max(NEIGHBOURS_IN_BATCH // self.k_, 1)))
 
     def _neighbours(self, X: np.ndarray, k: int) -> np.ndarray:
-        return self.search_.kneighbors(X - self.centre_, k, return_distance=False)
+        if isinstance(self.search_, KDTree):
+            return self.search_.query(X, k, workers=-1)[1].reshape(len(X), k)
+        return self.search_.kneighbors(X, k, return_distance=False)
 
 
 def held_out_folds(
