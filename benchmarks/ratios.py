@@ -40,6 +40,15 @@ def pipelines_time(data: Dataset, matrix: np.ndarray, n_problems: int) -> float:
     return float(np.median(sample)) * len(folds) * n_problems
 
 
+def against_products(data: Dataset) -> tuple[float, float]:
+    """The two take turns, so that a slow spell of the machine falls on both."""
+    ours, bare = [], []
+    for _ in range(8):
+        ours.append(timed(bag_dissimilarities, data.bags)[0])
+        bare += [timed(bare_products, data.bags, tile)[0] for tile in PRODUCT_TILES]
+    return min(ours), min(bare)
+
+
 def table_1() -> None:
     with TemporaryDirectory() as folder:
         command = [str(Path(sys.executable).with_name("milpaper")), "reproduce", "dissimilarity-auc"]
@@ -68,8 +77,7 @@ def measure() -> pd.DataFrame:
         if target := {"sival": 12, "corel": 100}.get(name):
             rows.append((f"meanmin, {name}", "cdist loop", ours, loop, target))
         if name in ("sival", "musk2"):
-            bare = min(timed(bare_products, data.bags, tile, repeats=5)[0] for tile in PRODUCT_TILES)
-            rows.append((f"meanmin, {name}", "bare products", ours, bare, 1 / 2))
+            rows.append((f"meanmin, {name}", "bare products", *against_products(data), 1 / 2))
     rows.append(("Table 1", "cdist loop and pipelines", timed(table_1)[0], plain_table, 15))
     rows.append(("mixture, 1,000,000 instances", "neighbour queries", *million_instances(), 1 / 1.5))
     return pd.DataFrame(rows, columns=["work", "baseline", "seconds", "baseline_seconds", "target"])

@@ -20,8 +20,9 @@ from milpaper.bags import Bags, bag_sizes
 # Takes nearest distances (instances first) and a mask of the instances that are not padding.
 Pooling = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
-TILE_ROWS, TILE_COLUMNS = 2048, 64  # instances: 1 MB of distances
-MAX_BAGS_IN_BLOCK = 128
+TILE_ROWS, TILE_COLUMNS = 2048, 128  # instances: 2 MB of distances
+MAX_BAGS_IN_BLOCK = TILE_COLUMNS
+LARGE_BAG = 512  # such a bag is a block of its own, and so is never multiplied by itself
 MIN_FILL = 0.8  # a bag joins a block if it has at least this share of the block's size
 # The product form errs by about 1e-15 of the squared norms, so a result below this share of them may
 # miss a relative 1e-9. Such results are recomputed from differences.
@@ -82,7 +83,7 @@ def pooled_distances(A: Bags, B: Bags | None, pool: Pooling) -> tuple[np.ndarray
     backward = forward.T if B is None else np.empty_like(forward)
 
     def fill(index: int) -> None:
-        a, scratch = row_blocks[index], np.empty(TILE_ROWS * MAX_BAGS_IN_BLOCK)
+        a, scratch = row_blocks[index], np.empty(TILE_ROWS * TILE_COLUMNS)
         for b in column_blocks[index:] if B is None else column_blocks:
             where = a.positions, b.positions
             forward[where], backward[where] = _block_pair(a, b, pool, scratch)
@@ -111,7 +112,8 @@ def _blocks(bags: Bags, centre: np.ndarray) -> Iterator[Block]:
     start = 0
     while start < len(bags):
         size = len(bags[start])
-        candidates = bags[start : start + min(max(TILE_ROWS // size, 1), MAX_BAGS_IN_BLOCK)]
+        count = 1 if size >= LARGE_BAG else min(TILE_ROWS // size, MAX_BAGS_IN_BLOCK)
+        candidates = bags[start : start + count]
         members = [bag for bag in candidates if len(bag) >= MIN_FILL * size]
         yield Block(members, slice(start, start + len(members)), centre)
         start += len(members)
@@ -127,6 +129,8 @@ def _block_pair(a: Block, b: Block, pool: Pooling, scratch: np.ndarray) -> tuple
     def pooled(a: Block, b: Block, nearest: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         return pool(nearest[0], a.real), pool(nearest[1], b.real).T
 
+    if a is b and len(a.bags) == 1:
+        return np.zeros((1, 1)), np.zeros((1, 1))
     forward, backward = pooled(a, b, _nearest(a.left, b.right, product))
     suspect = np.minimum(forward, backward) < SUSPECT * (a.largest_norms[:, None] + b.largest_norms)
     if a is b:
