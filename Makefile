@@ -8,8 +8,8 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 book: $(READY)  # executes every chapter
 	$(BIN)/jupyter-book build . -W --keep-going --all
 
-test: $(READY)
-	$(BIN)/pytest --nbval
+test: $(READY)  # two files at a time
+	$(BIN)/pytest --nbval -n 2 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -155,8 +155,16 @@ def _nearest(a: np.ndarray, b: np.ndarray, distances: Callable) -> tuple[np.ndar
             np.minimum(from_b[:, columns], tile.min(axis=0).T, out=from_b[:, columns])
             # NumPy is slow at a minimum over an inner axis, so that is taken once, after all tiles.
             smallest = tile.copy() if smallest is None else np.minimum(smallest, tile, out=smallest)
-        from_a[rows] = np.asarray(smallest).min(axis=2)
+        from_a[rows] = _min_by_halves(np.asarray(smallest))
     return from_a, from_b.transpose(1, 0, 2)
+
+
+def _min_by_halves(values: np.ndarray) -> np.ndarray:
+    """`values.min(axis=2)`, which would loop over the last axis, however short that is."""
+    while values.shape[2] > 1:
+        half = ceil(values.shape[2] / 2)
+        values = np.minimum(values[:, :, :half], values[:, :, -half:])
+    return values[:, :, 0]
 
 
 def _spans(size: int, limit: int) -> list[slice]:

@@ -88,7 +88,7 @@ _ALL = [
     Experiment(
         "mixture-accuracy",
         "second paper, Table 1",
-        "15 min",
+        "11 min",
         mixture_accuracy.table,
         CLASSICS,
         mixture_accuracy.summarise,
@@ -96,11 +96,11 @@ _ALL = [
     Experiment(
         "mixture-choices",
         "β, and what is held out",
-        "4 min",
+        "3 min",
         mixture_accuracy.choices,
         CLASSICS,
     ),
-    Experiment("mixture-grid", "α at each SVM setting", "3 min", mixture_accuracy.grid, CLASSICS),
+    Experiment("mixture-grid", "α at each SVM setting", "2 min", mixture_accuracy.grid, CLASSICS),
     Experiment(
         "recommended-auc",
         "the recommended model",
@@ -110,7 +110,7 @@ _ALL = [
         recommended.summarise,
     ),
     Experiment(
-        "recommended-baselines", "bag mean, minimum and maximum", "10 s", recommended.baselines, BENCHMARKS
+        "recommended-baselines", "bag mean, minimum and maximum", "20 s", recommended.baselines, BENCHMARKS
     ),
     Experiment(
         "recommended-accuracy", "the five classic benchmarks", "1 min", recommended.accuracy, CLASSICS
@@ -122,8 +122,8 @@ _ALL = [
         recommended.ablation,
         recommended.DEVELOPMENT,
     ),
-    Experiment("alpha-coverage", "α and its interval on drawn bags", "30 s", alpha_truth.coverage),
-    Experiment("alpha-stress", "α as the assumption breaks", "1 min", alpha_truth.stress),
+    Experiment("alpha-coverage", "α and its interval on drawn bags", "1 min", alpha_truth.coverage),
+    Experiment("alpha-stress", "α as the assumption breaks", "2 min", alpha_truth.stress),
     Experiment("alpha-birds", "α against real instance labels", "2 min", alpha_truth.birds, BIRDS),
     Experiment("meeting-map", "both methods on the polygon", "1 min", meeting.method_map),
     Experiment(
