@@ -14,7 +14,7 @@ def theta_from_priors(alpha: float, beta: float) -> float:
 
 
 def concept_probability(posteriors: ArrayLike, alpha: float, beta: float) -> np.ndarray:
-    """P(concept|x) = 1 - P(-|x) / θ, cut to [0, 1]: Elkan and Noto's lemma. Eq. 7 compares it with ½."""
+    """Elkan and Noto's lemma, ``P(concept|x) = 1 - P(-|x) / θ``, cut to [0, 1]. Eq. 7 compares it with ½."""
     return np.clip(1 - (1 - check_posteriors(posteriors)) / theta_from_priors(alpha, beta), 0, 1)
 
 
@@ -29,7 +29,7 @@ def elkan_noto_weights(posteriors: ArrayLike, alpha: float, beta: float) -> np.n
 
 
 def estimate_theta(posteriors: ArrayLike, in_positive_bag: ArrayLike) -> float:
-    """Eq. 11: the mean of P(-|x) over the instances of negative bags. Use held-out posteriors."""
+    """Eq. 11: the mean of ``P(-|x)`` over the instances of negative bags. Use held-out posteriors."""
     _, in_negative = _by_bag_label(posteriors, in_positive_bag)
     return float(1 - in_negative.mean())
 

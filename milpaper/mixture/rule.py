@@ -34,7 +34,7 @@ def concept_priors(alpha: float, beta: float) -> tuple[float, float]:
 
 
 def concept_weight(alpha: float, beta: float) -> float:
-    """The factor in Eq. 7: how many times P(+|x) must outweigh P(-|x).
+    """The factor in Eq. 7: how many times ``P(+|x)`` must outweigh ``P(-|x)``.
 
     Examples
     --------

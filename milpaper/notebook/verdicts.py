@@ -7,7 +7,6 @@ from pathlib import Path
 import pandas as pd
 from IPython.display import display
 
-MIME_TYPE = "application/vnd.milpaper.verdict+json"
 VERDICTS = ["replicated", "partly", "not replicated"]
 
 
@@ -37,7 +36,7 @@ def verdict(item: str, claim: str, *, printed: str, ours: str, checks: dict[str,
     )
     record = {"item": item, "claim": claim, "printed": printed, "ours": ours, "verdict": outcome}
     text = "\n".join([f"{item}: {outcome}. {ours}", *lines])
-    display({"text/html": html, "text/plain": text, MIME_TYPE: record | {"checks": lines}}, raw=True)
+    display({"text/html": html, "text/plain": text}, raw=True, metadata={"verdict": record})
 
 
 def gather_verdicts(book: Path) -> pd.DataFrame:
@@ -47,6 +46,6 @@ def gather_verdicts(book: Path) -> pd.DataFrame:
         page = path.relative_to(book).with_suffix(".html").as_posix()
         for cell in json.loads(path.read_text("utf-8"))["cells"]:
             for output in cell.get("outputs", []):
-                if record := output.get("data", {}).get(MIME_TYPE):
+                if record := output.get("metadata", {}).get("verdict"):
                     rows.append(record | {"link": f"{page}#{anchor(record['item'])}"})
     return pd.DataFrame(rows)
