@@ -70,7 +70,7 @@ def test_resume_skips_only_what_is_complete(reproduce, tmp_path, monkeypatch):
 @pytest.mark.parametrize("experiment", EXPERIMENTS.values(), ids=list(EXPERIMENTS))
 def test_every_experiment_is_stored_for_all_of_its_datasets(experiment):
     table = stored(experiment.name.replace("-", "_"))
-    assert len(table) and not table.isna().any(axis=None)
+    assert len(table) and not table.drop(columns="background_auc", errors="ignore").isna().any(axis=None)
     assert set(table.get("dataset", [])) == set(experiment.datasets)
     if experiment.summarise:
         summary = experiment.summarise(stored(experiment.name.replace("-", "_") + "_folds"))

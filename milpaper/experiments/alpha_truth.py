@@ -45,8 +45,10 @@ def score_rules(data: Dataset, settings: Sequence[Setting], interval: bool = Fal
     for classifier, hold_out in settings:
         model = MixtureClassifier(CLASSIFIERS[classifier], hold_out=hold_out, random_state=SEED)
         posteriors = np.concatenate(model.fit(bags, data.y).held_out_posteriors_)
-        # 50 if the classifier cannot tell the two classes' backgrounds apart, as Eq. 1 assumes.
-        background_auc = auc(in_positive[truth == 0], posteriors[truth == 0].round(9))
+        # 50 if the classifier cannot tell the two classes' backgrounds apart, as Eq. 1 assumes. Where α is 1,
+        # positive bags have no background to compare.
+        background = in_positive[truth == 0], posteriors[truth == 0].round(9)
+        background_auc = auc(*background) if background[0].any() else np.nan
         for method in ALPHA_METHODS:
             alpha = estimate_alpha(posteriors, in_positive, method=method)
             found = is_concept(posteriors[in_positive], alpha, model.beta_)
