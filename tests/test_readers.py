@@ -230,3 +230,16 @@ def test_real_sample_files():
         data = read_bags(path, **columns.get(path.suffix, {}))
         counts = len(data.bags), (data.y == 1).sum(), sum(map(len, data.bags)), len(data.feature_names)
         assert counts == tuple(map(int, (row.bags, row.positive, row.instances, row.features))), row.file
+
+
+def test_the_two_spellings_of_an_accent_are_one():
+    one, two = "\u00e9", "e\u0301"
+    frame = pd.DataFrame({one: [one, two, "b"], "label": [two, one, "no"], "size": [0.5, 1.5, 2.5]})
+    data = read_bags(frame, bag=two, instance_labels=True, pos_label=two)
+    assert data.bag_ids == [one, "b"] and data.y.tolist() == [one, "no"]
+
+
+def test_an_empty_file_says_so(tmp_path):
+    (tmp_path / "bags.csv").write_text("\n")
+    with pytest.raises(ValueError, match="It is empty"):
+        read_bags(tmp_path / "bags.csv")

@@ -121,7 +121,7 @@ def make_cluster_bags(
     bag_size: int = 10,
     random_state: Any = None,
 ) -> Dataset:
-    """Bags that can break the mixture assumption, one way at a time.
+    """Bags that can strain or break the mixture assumption, one way at a time.
 
     There are 11 Gaussian clusters, one on each axis at distance 3. The last is the concept.
 

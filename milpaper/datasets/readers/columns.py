@@ -4,6 +4,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -17,8 +18,8 @@ NOT_A_FEATURE = r"index|idx|level_0|row(_?(id|name|number))?|(.*_)?(id|label)|in
 
 
 def plain(name: object) -> str:
-    """A column's name without the differences that people do not mean: case, and spaces."""
-    return re.sub(r"\s+", "_", str(name).strip().casefold())
+    """A column's name without the differences that people do not mean: case, spaces, how accents are stored."""
+    return re.sub(r"\s+", "_", normalize("NFC", str(name).strip().casefold()))
 
 
 class Columns:

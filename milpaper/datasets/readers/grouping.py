@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -59,7 +60,8 @@ def group_arrays(
 
 
 def _filled_text(columns: Columns, position: int, what: str) -> pd.Series:
-    text = as_text(columns.frame.iloc[:, position])
+    # An accent can be stored in two ways, which must not split a bag or a class.
+    text = as_text(columns.frame.iloc[:, position]).str.normalize("NFC")
     if (text == "").any():
         row = text.index[(text == "").argmax()]
         raise ValueError(f"Row {row} has no {what}: its cell in {columns.describe(position)} is empty.")
@@ -107,7 +109,9 @@ def _any_positive(by_bag: Bags, pos_label: object) -> np.ndarray:
 
 def match_label(typed: object, labels: np.ndarray) -> object:
     """The label that a user typed as text, such as 2 for "2". Anything else comes back as it is."""
-    return next((label for label in np.unique(labels).tolist() if str(label) == typed), typed)
+    return next(
+        (label for label in np.unique(labels).tolist() if str(label) == normalize("NFC", str(typed))), typed
+    )
 
 
 def _suspicion(column: np.ndarray, bag_of: np.ndarray, labels: np.ndarray | None) -> str | None:

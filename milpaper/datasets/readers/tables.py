@@ -30,6 +30,8 @@ def decode(path: Path, encoding: str) -> str:
 
 def read_text(path: Path, options: Options) -> Dataset:
     text = decode(path, options.encoding)
+    if not text.strip():
+        raise ValueError("It is empty.")
     lines = text.split("\n")
     sep = {r"\t": "\t", "tab": "\t"}.get(options.sep or "", options.sep) or _separator(lines)
     if len(sep) != 1:
@@ -48,7 +50,7 @@ def read_text(path: Path, options: Options) -> Dataset:
             skip_blank_lines=False,
             skipinitialspace=True,
         )
-    except (pd.errors.ParserError, pd.errors.EmptyDataError) as error:
+    except pd.errors.ParserError as error:
         raise ValueError(f"It is not a table ({error}). Check its quotes, and {option('sep')}.") from error
     return _from_cells(cells, options)
 
@@ -82,7 +84,7 @@ def _from_cells(cells: pd.DataFrame, options: Options) -> Dataset:
     cells = cells.loc[options.skip_rows + 1 :].apply(as_text)
     filled = (cells != "").sum(axis=1)
     if not (filled > 1).any():
-        raise ValueError(f"It has no row with two cells. If it is not empty, set {option('sep')}.")
+        raise ValueError(f"It has no row with two cells. Check {option('sep')}.")
     start = (filled > 1).idxmax()
     for number in filled.index[(filled == 1) & (filled.index < start)]:
         title = "".join(cells.loc[number])
