@@ -4,7 +4,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from joblib import cpu_count
-from threadpoolctl import threadpool_info
 
 from benchmarks import growth, ratios
 from milpaper.datasets.catalogue import BENCHMARKS, by_collection, load_collection
@@ -15,7 +14,7 @@ RESULTS = Path(__file__).parent / "results"
 
 def machine() -> pd.DataFrame:
     cpu_info = Path("/proc/cpuinfo").read_text().splitlines()
-    [blas, *_] = (library for library in threadpool_info() if library["user_api"] == "blas")
+    blas = np.show_config(mode="dicts")["Build Dependencies"]["blas"]
     facts = {
         "processor": next(
             (line.split(": ")[1] for line in cpu_info if "model name" in line), platform.machine()
@@ -23,7 +22,7 @@ def machine() -> pd.DataFrame:
         "cores": cpu_count(),
         "Python": platform.python_version(),
         "NumPy": np.__version__,
-        "BLAS": f"{blas['internal_api']} {blas['version']}",
+        "BLAS": f"{blas['name']} {blas['version']}",
     }
     return pd.DataFrame([facts])
 

@@ -10,6 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from milpaper.bags import Bags
 from milpaper.dissimilarity.classifier import NearestNeighbour
 from milpaper.dissimilarity.space import DIRECTIONS
+from milpaper.dissimilarity.tiles import in_threads
 from milpaper.experiments.dissimilarity_auc import TABLE_DIRECTIONS
 from milpaper.experiments.protocol import Fold, auc
 
@@ -24,12 +25,19 @@ def cdist_loop(bags: Bags) -> np.ndarray:
 
 
 def bare_products(bags: Bags, tile: int) -> None:
-    """The inner product of each unordered pair of instances, into one buffer, and nothing else."""
-    instances, buffer = np.vstack(bags), np.empty(tile * tile)
+    """The inner product of each unordered pair of instances, and nothing else.
+
+    It uses the package's threads, because BLAS's own gain little on products this thin.
+    """
+    instances = np.vstack(bags)
     tiles = [instances[start : start + tile] for start in range(0, len(instances), tile)]
-    for i, a in enumerate(tiles):
-        for b in tiles[i:]:
+
+    def multiply(index: int) -> None:
+        a, buffer = tiles[index], np.empty(tile * tile)
+        for b in tiles[index:]:
             np.matmul(a, b.T, out=buffer[: len(a) * len(b)].reshape(len(a), len(b)))
+
+    in_threads(multiply, len(tiles))
 
 
 def pipeline_fold(matrix: np.ndarray, positive: np.ndarray, fold: Fold) -> list[float]:

@@ -88,7 +88,7 @@ def pooled_distances(A: Bags, B: Bags | None, pool: Pooling) -> tuple[np.ndarray
             where = a.positions, b.positions
             forward[where], backward[where] = _block_pair(a, b, pool, scratch)
 
-    _in_threads(fill, len(row_blocks))
+    in_threads(fill, len(row_blocks))
     forward = forward.take(row_of, axis=0).take(column_of, axis=1)
     return forward, forward.T if B is None else backward.take(row_of, axis=0).take(column_of, axis=1)
 
@@ -178,7 +178,7 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-def _in_threads(task: Callable[[int], None], count: int) -> None:
+def in_threads(task: Callable[[int], None], count: int) -> None:
     """Use as many threads as BLAS may, each with a serial BLAS, so that the minima run in parallel too."""
     threads = min((library["num_threads"] for library in _blas().info()), default=1)
     with _blas().limit(limits=1), ThreadPoolExecutor(threads) as executor:

@@ -18,7 +18,7 @@ NOT_A_FEATURE = r"index|idx|level_0|row(_?(id|name|number))?|(.*_)?(id|label)|in
 
 
 def plain(name: object) -> str:
-    """A column's name without the differences that people do not mean: case, spaces, how accents are stored."""
+    """A column's name without the differences that people do not mean: case, spaces, Unicode form."""
     return re.sub(r"\s+", "_", normalize("NFC", str(name).strip().casefold()))
 
 

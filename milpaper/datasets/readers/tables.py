@@ -50,7 +50,7 @@ def read_text(path: Path, options: Options) -> Dataset:
             skip_blank_lines=False,
             skipinitialspace=True,
         )
-    except pd.errors.ParserError as error:
+    except (pd.errors.ParserError, pd.errors.EmptyDataError) as error:
         raise ValueError(f"It is not a table ({error}). Check its quotes, and {option('sep')}.") from error
     return _from_cells(cells, options)
 
