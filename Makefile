@@ -5,10 +5,13 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: book test lint notebooks results bench lab
 
+# Both run two chapters at a time, whose threads would otherwise compete.
+book test: export OMP_NUM_THREADS ?= 1
+
 book: $(READY)  # executes every chapter
 	$(BIN)/jupyter-book build . -W --keep-going --all
 
-test: $(READY)  # two files at a time
+test: $(READY)
 	$(BIN)/pytest --nbval -n 2 --dist loadfile
 
 lint: $(READY)
