@@ -10,8 +10,6 @@ execute:
   stderr_output: error
 parse:
   myst_enable_extensions: [colon_fence, dollarmath]
-html:
-  use_multitoc_numbering: false  # nothing is numbered, and it would keep the build serial
 bibtex_bibfiles: [book/references.bib]
 sphinx:
   extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon, sphinx.ext.viewcode, sphinx-mathjax-offline]

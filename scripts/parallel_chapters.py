@@ -2,12 +2,16 @@
 
 from sphinx.application import Sphinx
 
+# These do not declare that they are safe. In an unnumbered HTML book, they do nothing while pages are read.
+IDLE = ["sphinx_multitoc_numbering", "sphinx-mathjax-offline", "sphinx_jupyterbook_latex"]
+
+
+def go_parallel(app: Sphinx) -> None:
+    app.parallel, app.builder.allow_parallel = 2, False  # writing the pages stays serial
+    for name in IDLE:
+        app.extensions[name].parallel_read_safe = True
+
 
 def setup(app: Sphinx) -> dict[str, bool]:
-    def go_parallel(app: Sphinx) -> None:
-        app.parallel = 2
-        # It only copies files at the end, but does not say that it is safe.
-        app.extensions["sphinx-mathjax-offline"].parallel_read_safe = True
-
     app.connect("builder-inited", go_parallel)
     return {"parallel_read_safe": True}
