@@ -1,5 +1,7 @@
 """The experiments take shortcuts. Each must give what the plain estimator gives."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -24,6 +26,7 @@ from milpaper import (
 )
 from milpaper.datasets.catalogue import collection_of, load_collection
 from milpaper.dissimilarity.recommended import PENALTIES
+from milpaper.dissimilarity.space import DIRECTIONS
 from milpaper.experiments import (
     alpha_truth,
     dissimilarity_auc,
@@ -62,6 +65,20 @@ def test_the_problems_of_a_collection_share_their_work_without_harm():
     spaces, pairs = dissimilarity_auc.TABLE_SPACES, precompute_dissimilarities(corel.bags)
     for row in dissimilarity_auc.score_fold(np.array([matrix.T, matrix]), problems, spaces, None, 0, fold):
         model = DissimilarityClassifier(measure="precomputed", direction=row["direction"])
+        assert [row["auc"]] == pytest.approx(plain_aucs(model, pairs, problems[row["dataset"]], [fold]))
+
+
+def test_problems_may_overlap_in_every_space():
+    bags = load_dataset("musk1").bags
+    classes, pairs = np.arange(len(bags)) % 4, precompute_dissimilarities(bags)
+    problems = {"one": classes == 0, "two": classes <= 1, "others": classes >= 1}
+    spaces, fold = list(product(DIRECTIONS, ["all", "positive", "negative"])), make_folds(classes, 1)[0]
+    rows = dissimilarity_auc.score_fold(pairs.T, problems, spaces, None, 0, fold)
+    assert len(rows) == 3 * len(spaces)
+    for row in rows:
+        model = DissimilarityClassifier(
+            measure="precomputed", direction=row["direction"], prototypes=row["prototypes"]
+        )
         assert [row["auc"]] == pytest.approx(plain_aucs(model, pairs, problems[row["dataset"]], [fold]))
 
 

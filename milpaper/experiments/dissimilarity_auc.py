@@ -1,13 +1,11 @@
 """Table 1 of the first paper, and its variants: the 1-NN in a dissimilarity space, over 5 × 10 folds.
 
 The AUCs are those of DissimilarityClassifier, found faster. The problems of a collection share one matrix
-and one set of folds. A squared distance is a sum over columns, so they also share the sum in which every
-prototype is negative, and each problem only corrects it for its own few positive columns.
+and one set of folds. A squared distance is a sum over columns, so it is summed once for each class of
+prototypes, and each problem only puts those sums together.
 """
 
 from collections.abc import Sequence
-from functools import cache, reduce
-from operator import iadd
 
 import numpy as np
 import pandas as pd
@@ -16,11 +14,10 @@ from milpaper.bags import BagScaler
 from milpaper.datasets.catalogue import by_collection, class_number, load_collection
 from milpaper.dissimilarity.classifier import neighbour_score
 from milpaper.dissimilarity.measures import bag_dissimilarities
-from milpaper.dissimilarity.space import DIRECTIONS
+from milpaper.dissimilarity.space import DIRECTIONS, class_dependent
 from milpaper.experiments.protocol import SERIAL, Fold, Rows, Workers, auc, make_folds, mean_and_se
 
 REPEATS = 5
-SLAB = 256  # columns at a time, which keeps the temporary arrays in cache
 TABLE_DIRECTIONS = ["to", "from", "cd", "avg"]
 Space = tuple[str, str]  # a direction, and the class of the prototypes
 TABLE_SPACES = [(direction, "all") for direction in TABLE_DIRECTIONS]
@@ -83,27 +80,11 @@ def score_fold(
     `matrices` holds "to" and "from", each with a row for each prototype.
     """
     train, test = fold
-    order = np.concatenate(fold)
-
-    def distances(direction: str, columns: np.ndarray, positive: bool) -> np.ndarray:
-        to, from_ = (side[columns].take(order, axis=1).T for side in matrices)
-        return _squared_distances(DIRECTIONS[direction](to, from_, positive), len(train), variant)
-
-    @cache
-    def shared(direction: str) -> np.ndarray:
-        slabs = np.array_split(train, len(train) // SLAB + 1)
-        return reduce(iadd, (distances(direction, slab, False) for slab in slabs))
-
+    sums = _ClassSums(matrices, list(problems.values()), variant, fold)
     rows = []
     for direction, prototypes in spaces:
-        for name, positive in problems.items():
-            own = train[positive[train]]
-            squared = distances(direction, own, True) if prototypes == "positive" else shared(direction)
-            if prototypes == "negative":
-                squared = squared - distances(direction, own, False)
-            if (prototypes, direction) == ("all", "cd"):
-                squared = squared - distances(direction, own, False) + distances(direction, own, True)
-            scores = neighbour_score(squared, positive[train])
+        for problem, (name, positive) in enumerate(problems.items()):
+            scores = neighbour_score(sums.distances(problem, direction, prototypes), positive[train])
             area = auc(positive[test], scores > 0.5 if variant == "hard labels" else scores)
             rows.append(
                 {
@@ -117,9 +98,55 @@ def score_fold(
     return rows
 
 
-def _squared_distances(rows: np.ndarray, n_train: int, variant: str | None) -> np.ndarray:
-    """From the test rows to the training rows, which come first."""
-    rows = rows - rows[:n_train].mean(axis=0)
+class _ClassSums:
+    """The squared distances between one fold's bags, summed over the prototypes of each class.
+
+    Results go into arrays that exist already. With a new array for each, a worker can spend most of its
+    time handing memory to the system and asking for it back.
+    """
+
+    def __init__(
+        self, matrices: np.ndarray, problems: list[np.ndarray], variant: str | None, fold: Fold
+    ) -> None:
+        train, test = fold
+        self.matrices, self.variant, self.order = matrices, variant, np.concatenate(fold)
+        # Bags that no problem tells apart are one class.
+        self.is_positive, class_of = np.unique(np.array(problems)[:, train], axis=1, return_inverse=True)
+        self.classes = [train[class_of.ravel() == each] for each in range(self.is_positive.shape[1])]
+        self.sums: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+        self.result = np.empty((len(train), len(test)))
+
+    def _sums(self, direction: str) -> tuple[np.ndarray, np.ndarray]:
+        """Over each class, and over all of them."""
+        if direction not in self.sums:
+            parts = np.empty((len(self.classes), *self.result.shape))
+            for members, part in zip(self.classes, parts):
+                to, from_ = (side[members].T for side in self.matrices)
+                rows = DIRECTIONS[direction](to, from_, False).T.take(self.order, axis=1).T
+                _squared_distances(rows, self.variant, out=part)
+            self.sums[direction] = parts, parts.sum(axis=0)
+        return self.sums[direction]
+
+    def distances(self, problem: int, direction: str, prototypes: str) -> np.ndarray:
+        """From the test bags to the training bags, valid until the next call."""
+        if prototypes == "all" and direction != "cd":
+            return self._sums(direction)[1].T
+        for_negative = for_positive = direction
+        if direction == "cd":  # Eq. 1 only picks a direction, and so needs no sums of its own
+            for_negative, for_positive = class_dependent(np.array("to"), np.array("from"), [False, True])
+        self.result[:] = 0 if prototypes == "positive" else self._sums(for_negative)[1]
+        for own in np.flatnonzero(self.is_positive[problem]):
+            if prototypes != "positive":
+                self.result -= self._sums(for_negative)[0][own]
+            if prototypes != "negative":
+                self.result += self._sums(for_positive)[0][own]
+        return self.result.T
+
+
+def _squared_distances(rows: np.ndarray, variant: str | None, out: np.ndarray) -> None:
+    """From the training rows, which come first, to the test rows. Overwrites `rows`."""
+    n_train = len(out)
+    rows -= rows[:n_train].mean(axis=0)
     if variant != "raw columns":
         variance = np.einsum("ij,ij->j", rows[:n_train], rows[:n_train]) / n_train
         rows /= np.sqrt(np.where(variance > 0, variance, 1))
@@ -127,4 +154,4 @@ def _squared_distances(rows: np.ndarray, n_train: int, variant: str | None) -> n
     norms, ones = np.einsum("ij,ij->i", rows, rows), np.ones(len(rows))
     train = np.vstack([rows[:n_train].T, norms[:n_train], ones[:n_train]])
     test = np.vstack([-2 * rows[n_train:].T, ones[n_train:], norms[n_train:]])
-    return (train.T @ test).T
+    np.matmul(train.T, test, out=out)
