@@ -1,6 +1,8 @@
 """The experiments take shortcuts. Each must give what the plain estimator gives."""
 
+import os
 from itertools import product
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -87,6 +89,8 @@ def test_the_number_of_jobs_changes_nothing():
     pd.testing.assert_frame_equal(serial, parallel, check_exact=True)
 
 
+# Dask leaves its malloc and thread settings in the environment, where they would slow every later chapter.
+@patch.dict(os.environ)
 def test_the_same_code_runs_on_two_dask_workers():
     distributed = pytest.importorskip("distributed", reason="needs the extra: pip install 'milpaper[dask]'")
     cluster = distributed.LocalCluster(
