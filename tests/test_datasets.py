@@ -43,6 +43,16 @@ def test_sival_is_repaired(need):
     assert {len(bag) for bag in mp.load_dataset("sival/apple").bags} == {31, 32}
 
 
+@pytest.mark.parametrize("name", ["mutagenesis-easy", "mutagenesis-hard"])
+def test_mutagenesis_holds_equal_bags_with_opposite_labels(name):
+    data = mp.load_dataset(name)
+    negative, positive = (
+        {tuple(sorted(map(tuple, bag))) for bag, y in zip(data.bags, data.y) if y == label}
+        for label in (0, 1)
+    )
+    assert negative & positive
+
+
 def test_a_bird_recording_is_positive_if_it_holds_the_species(need):
     need("birds/winter-wren")
     data = mp.load_dataset("birds/winter-wren")
