@@ -44,7 +44,8 @@ def test_sival_is_repaired(need):
 
 
 @pytest.mark.parametrize("name", ["mutagenesis-easy", "mutagenesis-hard"])
-def test_mutagenesis_holds_equal_bags_with_opposite_labels(name):
+def test_mutagenesis_holds_equal_bags_with_opposite_labels(name, need):
+    need(name)
     data = mp.load_dataset(name)
     negative, positive = (
         {tuple(sorted(map(tuple, bag))) for bag, y in zip(data.bags, data.y) if y == label}
