@@ -1,1 +1,1 @@
-"""Speed against baselines, and growth in time and memory. `make bench` writes benchmarks/results."""
+"""Speed against baselines, and growth in time and memory. `make bench` writes data/benchmarks."""

@@ -9,7 +9,7 @@ from benchmarks import growth, ratios
 from milpaper.datasets.catalogue import BENCHMARKS, by_collection, load_collection
 from milpaper.files import atomic
 
-RESULTS = Path(__file__).parent / "results"
+RESULTS = Path(__file__).parents[1] / "data" / "benchmarks"
 
 
 def machine() -> pd.DataFrame:
