@@ -15,8 +15,8 @@ from sklearn.neighbors import NearestNeighbors
 from benchmarks.baselines import bare_products, cdist_loop, pipeline_fold
 from milpaper import Dataset, MixtureClassifier, bag_dissimilarities
 from milpaper.datasets.catalogue import BENCHMARKS, by_collection, load_collection
+from milpaper.evaluation import make_folds
 from milpaper.experiments.dissimilarity_auc import REPEATS
-from milpaper.experiments.protocol import make_folds
 
 SAMPLED_FOLDS = 5
 QUERY_STEP = 50  # scikit-learn is timed on every 50th query

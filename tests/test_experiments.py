@@ -10,7 +10,6 @@ import pytest
 from joblib import parallel_config
 from scipy.stats import ttest_rel
 from sklearn.linear_model import RidgeClassifierCV
-from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
@@ -29,6 +28,7 @@ from milpaper import (
 from milpaper.datasets.catalogue import collection_of, load_collection
 from milpaper.dissimilarity.recommended import PENALTIES
 from milpaper.dissimilarity.space import DIRECTIONS
+from milpaper.evaluation import SEED, Workers, make_folds, take
 from milpaper.experiments import (
     alpha_truth,
     dissimilarity_auc,
@@ -37,17 +37,11 @@ from milpaper.experiments import (
     ranking,
     recommended,
 )
-from milpaper.experiments.protocol import SEED, Workers, auc, make_folds, take
 from milpaper.experiments.results import assert_stored, stored, table1_against_printed
 
 
 def plain_aucs(model, X, y, folds):
     return 100 * cross_val_score(model, X, y, cv=folds, scoring="roc_auc", error_score="raise")
-
-
-def test_auc_is_scikit_learns_with_ties(rng):
-    y, scores = rng.integers(2, size=200), rng.integers(5, size=200)
-    assert auc(y, scores) == pytest.approx(100 * roc_auc_score(y, scores))
 
 
 @pytest.mark.parametrize("name", ["musk1", "mutagenesis-easy", "mutagenesis-hard"])

@@ -9,8 +9,8 @@ import numpy as np
 
 from milpaper.cli.inputs import data_options, describe, files_behind, jobs_option, load, two_classes
 from milpaper.cli.outputs import FIGURES, OUTPUT, TABLES, check_outputs, write_table
+from milpaper.evaluation import N_FOLDS, Workers
 from milpaper.experiments.comparison import METHODS, compare, make_model
-from milpaper.experiments.protocol import N_FOLDS, Workers
 from milpaper.files import atomic
 
 

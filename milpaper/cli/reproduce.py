@@ -8,7 +8,7 @@ import click
 
 from milpaper.cli.inputs import jobs_option
 from milpaper.datasets.catalogue import at_hand, by_collection
-from milpaper.experiments.protocol import Workers
+from milpaper.evaluation import Workers
 from milpaper.experiments.registry import EXPERIMENTS
 
 _LISTING = "\n".join(f"  {each.name:26}{each.time:>7}  {each.about}" for each in EXPERIMENTS.values())

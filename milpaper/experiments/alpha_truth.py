@@ -17,7 +17,7 @@ from sklearn.metrics import f1_score
 from milpaper.bags import BagScaler, Dataset, bag_sizes, split_like
 from milpaper.datasets.catalogue import load_dataset
 from milpaper.datasets.synthetic import make_cluster_bags, make_digit_bags, make_mixture_bags
-from milpaper.experiments.protocol import SEED, SERIAL, Rows, Workers, auc
+from milpaper.evaluation import SEED, SERIAL, Rows, Workers, auc
 from milpaper.mixture.classifier import MixtureClassifier
 from milpaper.mixture.lopu import ALPHA_METHODS, estimate_alpha
 from milpaper.mixture.rule import is_concept

@@ -11,8 +11,8 @@ from sklearn.pipeline import Pipeline
 from milpaper.bags import Bags, BagScaler
 from milpaper.dissimilarity.classifier import DissimilarityClassifier
 from milpaper.dissimilarity.recommended import make_recommended_classifier
+from milpaper.evaluation import SEED, SERIAL, Fold, Rows, Workers, auc, take
 from milpaper.experiments.dissimilarity_auc import TABLE_DIRECTIONS
-from milpaper.experiments.protocol import SEED, SERIAL, Fold, Rows, Workers, auc, take
 from milpaper.mixture.classifier import MixtureClassifier
 
 METHODS = [*TABLE_DIRECTIONS, "mixture", "recommended"]

@@ -15,7 +15,7 @@ from milpaper.datasets.catalogue import by_collection, class_number, load_collec
 from milpaper.dissimilarity.classifier import neighbour_score
 from milpaper.dissimilarity.measures import bag_dissimilarities
 from milpaper.dissimilarity.space import DIRECTIONS, class_dependent
-from milpaper.experiments.protocol import SERIAL, Fold, Rows, Workers, auc, make_folds, mean_and_se
+from milpaper.evaluation import SERIAL, Fold, Rows, Workers, auc, make_folds, mean_and_se
 
 REPEATS = 5
 TABLE_DIRECTIONS = ["to", "from", "cd", "avg"]

@@ -9,7 +9,7 @@ from sklearn.model_selection import cross_val_score
 from milpaper.datasets.synthetic import make_concept_bags, make_distribution_bags
 from milpaper.dissimilarity.classifier import DissimilarityClassifier
 from milpaper.dissimilarity.measures import MEASURES, precompute_dissimilarities
-from milpaper.experiments.protocol import SEED, SERIAL, Rows, Workers, make_folds
+from milpaper.evaluation import SEED, SERIAL, Rows, Workers, make_folds
 
 PROBLEMS: dict[str, Callable] = {"concept": make_concept_bags, "distribution": make_distribution_bags}
 DRAWS = 20

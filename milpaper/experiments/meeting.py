@@ -14,8 +14,7 @@ from milpaper.datasets.synthetic import make_mixture_bags
 from milpaper.dissimilarity.classifier import NearestNeighbour
 from milpaper.dissimilarity.measures import bag_dissimilarities
 from milpaper.dissimilarity.space import class_dependent
-from milpaper.experiments.dissimilarity_auc import TABLE_SPACES, score_fold
-from milpaper.experiments.protocol import (
+from milpaper.evaluation import (
     SEED,
     SERIAL,
     Fold,
@@ -26,6 +25,7 @@ from milpaper.experiments.protocol import (
     mean_and_se,
     take,
 )
+from milpaper.experiments.dissimilarity_auc import TABLE_SPACES, score_fold
 from milpaper.mixture.classifier import MixtureClassifier
 from milpaper.mixture.combining import combine_instances
 from milpaper.mixture.lopu import estimate_alpha

@@ -16,7 +16,7 @@ from sklearn.utils import gen_batches
 
 from milpaper.bags import Bags, BagScaler, Dataset, split_like
 from milpaper.datasets.catalogue import load_dataset
-from milpaper.experiments.protocol import N_FOLDS, SEED, SERIAL, Fold, Rows, Workers, make_folds, take
+from milpaper.evaluation import N_FOLDS, SEED, SERIAL, Fold, Rows, Workers, make_folds, take
 from milpaper.mixture.classifier import MixtureClassifier
 
 REPEATS = 5

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from milpaper.datasets.synthetic import make_mixture_bags
-from milpaper.experiments.protocol import SEED, SERIAL, Rows, Workers, make_folds, take
+from milpaper.evaluation import SEED, SERIAL, Rows, Workers, make_folds, take
 from milpaper.mixture.classifier import MixtureClassifier
 from milpaper.mixture.combining import combine_instances
 from milpaper.mixture.lopu import lopu_alpha

@@ -18,7 +18,7 @@ from milpaper.bags import Bags
 from milpaper.datasets.catalogue import COLLECTIONS, by_collection, class_number, load_collection
 from milpaper.dissimilarity.classifier import neighbour_score
 from milpaper.dissimilarity.recommended import PENALTIES, make_recommended_classifier
-from milpaper.experiments.protocol import N_FOLDS, SERIAL, Rows, Workers, auc, make_folds, mean_and_se, take
+from milpaper.evaluation import N_FOLDS, SERIAL, Rows, Workers, auc, make_folds, mean_and_se, take
 
 #: The datasets on which the recipe was chosen.
 DEVELOPMENT = ["musk1", "elephant", "protein", *COLLECTIONS["corel"][:5], *COLLECTIONS["sival"][:5]]

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from milpaper.datasets.catalogue import BENCHMARKS, BIRDS, CLASSICS
+from milpaper.evaluation import Workers
 from milpaper.experiments import (
     alpha_truth,
     dissimilarity_auc,
@@ -17,7 +18,6 @@ from milpaper.experiments import (
     mixture_synthetic,
     recommended,
 )
-from milpaper.experiments.protocol import Workers
 from milpaper.experiments.results import DECIMALS
 from milpaper.files import atomic
 
