@@ -1,18 +1,21 @@
 """Bags and their labels: the one place where input is validated."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import issparse
+from scipy.sparse import coo_array, csr_array, issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
-Bags = list[np.ndarray]
+Bag: TypeAlias = np.ndarray | csr_array
+Bags = list[Bag]
+BagsLike: TypeAlias = Iterable[ArrayLike | csr_array]
+Label = Hashable
 
 # Standardising squared distances takes fourth powers, which must not overflow.
 LARGEST_VALUE = 1e70
@@ -51,7 +54,7 @@ class Dataset:
 
 def bag_sizes(bags: Sequence[np.ndarray]) -> np.ndarray:
     """The number of instances in each bag."""
-    return np.array([len(bag) for bag in bags])
+    return np.array([np.shape(bag)[0] for bag in bags])
 
 
 def split_like(values: np.ndarray, bags: Sequence[np.ndarray]) -> Bags:
@@ -71,22 +74,25 @@ def check_count(name: str, value: Any, minimum: int = 1) -> None:
         raise ValueError(f"{name} must be a whole number of at least {minimum}; got {value!r}.")
 
 
-def check_bags(X: Any, *, n_features: int | None = None, ids: Sequence[str] | None = None) -> Bags:
+def check_bags(X: BagsLike, *, n_features: int | None = None, ids: Sequence[str] | None = None) -> Bags:
     """Return `X` as a list of finite 2-D float64 arrays, or say which bag is wrong and why.
 
-    `X` is a list, an object array or a 3-D array, and a bag is an array or a DataFrame. A bag that
-    already has the right form is not copied. Errors name a bag by its position, or by `ids`.
+    `X` is a list, an object array or a 3-D array, and a bag is an array, a DataFrame or a SciPy sparse
+    matrix. If any bag is sparse, all come back as CSR arrays. The values of a bag that already has the
+    right form are not copied. Errors name a bag by its position, or by `ids`.
     """
     if isinstance(X, Dataset):
         raise ValueError("Expected a list of bags, got a Dataset. Pass its .bags (and its .y as the labels).")
-    if getattr(X, "ndim", None) == 2:
+    shape = getattr(X, "shape", ())
+    if len(shape) == 2:
         raise ValueError(
-            f"Expected a list of bags, got one 2-D matrix of shape {X.shape}, so bag 0 would be a single "
+            f"Expected a list of bags, got one 2-D matrix of shape {shape}, so bag 0 would be a single "
             "row. Pass one 2-D array for each bag; read_bags groups the rows of a table into bags."
         )
     if isinstance(X, str | dict) or not np.iterable(X):
         raise ValueError(f"Expected a list of bags, got {type(X).__name__}.")
-    bags, columns = [], None
+    bags = []
+    columns = None
     for position, given in enumerate(X):
         name = f"bag {position}" if ids is None else f"bag {ids[position]!r}"
         bag = _check_bag(given, name)
@@ -99,31 +105,47 @@ def check_bags(X: Any, *, n_features: int | None = None, ids: Sequence[str] | No
         bags.append(bag)
     if not bags:
         raise ValueError("There are no bags.")
+    if any(issparse(bag) for bag in bags):
+        return [csr_array(bag) for bag in bags]
     return bags
 
 
-def _check_bag(given: Any, name: str) -> np.ndarray:
-    if issparse(given):
-        raise ValueError(f"{name} is a sparse matrix. Make it dense with .toarray().")
+def _check_bag(given: ArrayLike | csr_array, name: str) -> Bag:
     try:
         if np.iscomplexobj(given):
             raise TypeError("it is complex")
-        bag = np.asarray(given, dtype=np.float64)
+        bag = _canonical_csr(given) if issparse(given) else np.asarray(given, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} is not a table of real numbers: {error}.") from error
-    if bag.size == 0:
+    if 0 in bag.shape:
         raise ValueError(f"{name} is empty: its shape is {bag.shape}.")
     if bag.ndim != 2:
         raise ValueError(
             f"{name} has shape {bag.shape}, but a bag is 2-D: (instances, features). "
             "Pass a list of such bags, not a plain 2-D matrix."
         )
-    if not np.abs(bag).max() < LARGEST_VALUE:
-        row, column = np.argwhere(~(np.abs(bag) < LARGEST_VALUE))[0]
-        value = bag[row, column]
-        cause = "a NaN" if np.isnan(value) else f"an infinite or too large value ({value})"
-        raise ValueError(f"{name} has {cause} at instance {row}, feature {column}.")
+    values = bag.data if issparse(bag) else bag
+    if not np.abs(values).max(initial=0) < LARGEST_VALUE:
+        raise ValueError(f"{name} has {_first_bad_value(bag)}.")
     return bag
+
+
+def _canonical_csr(given: csr_array) -> csr_array:
+    """Sorted indices, no repeated entry and no stored zero, so that equal instances are stored alike."""
+    bag = csr_array(given, dtype=np.float64)
+    if not (bag.has_canonical_format and bag.data.all()):
+        bag = bag.copy()
+        bag.sum_duplicates()
+        bag.eliminate_zeros()
+    return bag
+
+
+def _first_bad_value(bag: Bag) -> str:
+    entries = coo_array(bag)
+    first = np.argmin(np.abs(entries.data) < LARGEST_VALUE)
+    value = entries.data[first]
+    cause = "a NaN" if np.isnan(value) else f"an infinite or too large value ({value})"
+    return f"{cause} at instance {entries.row[first]}, feature {entries.col[first]}"
 
 
 def _check_columns(name: str, found: list, expected: list) -> None:
@@ -137,6 +159,8 @@ def validate_bags(estimator: Any, X: Any, *, reset: bool) -> Bags:
     if not reset:
         check_is_fitted(estimator)
     bags = check_bags(X, n_features=None if reset else estimator.n_features_in_)
+    if issparse(bags[0]):
+        raise ValueError(f"{type(estimator).__name__} needs dense bags. Make each dense with .toarray().")
     columns = list(getattr(next(iter(X), None), "columns", []))
     if reset:
         estimator.n_features_in_, estimator._columns = bags[0].shape[1], columns
@@ -161,27 +185,43 @@ def check_classes(y: ArrayLike | None, n_bags: int) -> np.ndarray:
     return labels
 
 
-def check_labels(y: ArrayLike | None, n_bags: int, pos_label: Any = None) -> tuple[np.ndarray, np.ndarray]:
-    """Return the two classes, sorted, and a mask of the positive bags.
+def positive_class(labels: ArrayLike, pos_label: Label = None) -> Label:
+    """The positive label. It is never guessed: only 0/1, -1/1 and booleans do without `pos_label`.
 
-    The positive class is never guessed: only 0/1, -1/1 and booleans do without `pos_label`.
+    Those need not show both classes. A given `pos_label` must be among the labels, of any number of classes.
+
+    Examples
+    --------
+    >>> positive_class([-1, 1, 1])
+    1
+    >>> positive_class(["well", "ill", "unsure"], pos_label="ill")
+    'ill'
     """
+    classes = np.unique(np.asarray(labels)).tolist()
+    if pos_label is None:
+        if not (set(classes) <= {0, 1} or set(classes) <= {-1, 1}):
+            raise ValueError(f"The labels are {_listed(classes)}. Set pos_label to the positive one.")
+        pos_label = 1
+    elif pos_label not in classes:
+        raise ValueError(f"pos_label is {pos_label!r}, but the labels are {_listed(classes)}.")
+    return classes[classes.index(pos_label)] if pos_label in classes else pos_label
+
+
+def _listed(classes: list[Label], limit: int = 10) -> str:
+    names = [repr(label) for label in classes[:limit]]
+    last = f"{len(classes) - limit} more" if len(classes) > limit else names.pop()
+    return f"{', '.join(names)} and {last}" if names else f"all {last}"
+
+
+def check_labels(y: ArrayLike | None, n_bags: int, pos_label: Label = None) -> tuple[np.ndarray, np.ndarray]:
+    """Return the two classes, sorted, and a mask of the bags in the :func:`positive_class`."""
     labels = check_classes(y, n_bags)
     classes = np.unique(labels)
-    names = classes.tolist()
-    if len(names) > 2:
+    if len(classes) > 2:
         raise ValueError(
-            f"The labels have {len(names)} classes, not two. Wrap the model in OneVsRestClassifier."
+            f"The labels have {len(classes)} classes, not two. Wrap the model in OneVsRestClassifier."
         )
-    if pos_label is None:
-        if names not in ([0, 1], [-1, 1]):
-            raise ValueError(
-                f"The labels are {names[0]!r} and {names[1]!r}. Set pos_label to the positive one."
-            )
-        pos_label = names[1]
-    if pos_label not in names:
-        raise ValueError(f"pos_label is {pos_label!r}, but the labels are {names[0]!r} and {names[1]!r}.")
-    return classes, labels == pos_label
+    return classes, labels == positive_class(classes, pos_label)
 
 
 class BagClassifier(ClassifierMixin, BaseEstimator):

@@ -182,7 +182,7 @@ def test_input_is_neither_modified_nor_kept(estimator, toy):
         ([1.0, 2.0], "bag 3 has shape"),
         ([["a", "b"]], "bag 3 is not a table of real numbers"),
         ([[1, 2], [3]], "bag 3 is not a table of real numbers"),
-        (csr_array(np.eye(2)), "bag 3 is a sparse matrix"),
+        (csr_array([[0, 1], [np.nan, 0]]), "bag 3 has a NaN at instance 1, feature 0"),
     ],
 )
 def test_a_bad_bag_is_named(estimator, toy, bad, message):
