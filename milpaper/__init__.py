@@ -15,7 +15,7 @@ from milpaper.dissimilarity.measures import bag_dissimilarities, precompute_diss
 from milpaper.dissimilarity.recommended import make_recommended_classifier
 from milpaper.dissimilarity.space import DissimilaritySpace
 from milpaper.mixture.classifier import MixtureClassifier
-from milpaper.mixture.combining import bag_threshold, combine_instances, large_bag_threshold
+from milpaper.mixture.combining import bag_threshold, combine_instances, large_bag_threshold, sum_rule
 from milpaper.mixture.lopu import (
     concept_probability,
     elkan_noto_weights,
@@ -57,5 +57,6 @@ __all__ = [
     "make_recommended_classifier",
     "precompute_dissimilarities",
     "read_bags",
+    "sum_rule",
     "theta_from_priors",
 ]

@@ -72,6 +72,26 @@ def test_a_tie_at_the_bag_threshold_is_negative():
     assert mp.combine_instances([np.arange(10) < 3], alpha=0.7 - 0.1, beta=0.5) == 0
 
 
+@pytest.mark.parametrize("beta", [Fraction(1, 10), Fraction(1, 2), Fraction(7, 10)])
+@pytest.mark.parametrize("size", [1, 2, 3])
+def test_the_sum_rule_agrees_with_exact_fractions(beta, size):
+    bags = list(product([Fraction(votes, 10) for votes in range(11)], repeat=size))
+    gaps = [(1 - size) * (2 * beta - 1) + sum(p - (1 - p) for p in bag) for bag in bags]
+    margins = mp.sum_rule(bags, float(beta))
+    assert 0 in gaps
+    assert_array_equal(np.sign(margins), np.sign(gaps))
+    assert_allclose(2 * size * margins, np.array(gaps, dtype=float), atol=1e-10)
+    assert len(set(margins)) == len(set(gaps))
+
+
+def test_combining_by_the_mean_scores_the_votes_of_each_bag(toy):
+    bags, y = toy
+    labels = np.repeat(y[::2], [len(bag) for bag in bags[::2]])
+    model = MixtureClassifier(combine="mean", n_neighbors=3, beta=0.5).fit(bags[::2], y[::2])
+    votes = [labels[cdist(bag, np.vstack(bags[::2])).argsort()[:, :3]].mean() for bag in bags[1::2]]
+    assert_allclose(model.decision_function(bags[1::2]), np.subtract(votes, 0.5), atol=1e-11)
+
+
 def test_estimators_worked_by_hand():
     posteriors, in_positive = [0.2, 0.4, 0.3, 0.3, 1.0, 0.7, 0.6, 0.3], np.arange(8) >= 4
     assert mp.estimate_theta(posteriors, in_positive) == pytest.approx(0.7)
@@ -106,6 +126,9 @@ def test_alpha_at_the_extremes(method, negative, positive, expected):
         (lambda: mp.concept_weight(1.2, 0.5), "alpha"),
         (lambda: mp.concept_weight(0.5, 1), "beta"),
         (lambda: mp.bag_threshold(0.5, 0.5, 0), "bag_size"),
+        (lambda: mp.sum_rule([[0.5], []], 0.5), "at least one posterior"),
+        (lambda: mp.sum_rule([[0.5]], 1), "beta"),
+        (lambda: MixtureClassifier(combine="max").fit([[[0]], [[1]]], [0, 1]), "'count', 'mean'"),
         (lambda: mp.is_concept_by_votes(0, 0, 0.5, 0.5), "neighbour"),
         (lambda: mp.estimate_theta([0.1, np.nan], [0, 1]), "NaN"),
         (lambda: mp.estimate_theta([0.1, 0.2], [1, 1]), "in_positive_bag"),

@@ -9,7 +9,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from milpaper.bags import BagClassifier, Bags, bag_sizes, check_count, check_option, split_like, validate_bags
-from milpaper.mixture.combining import combine_instances
+from milpaper.mixture.combining import combine_instances, sum_rule
 from milpaper.mixture.lopu import ALPHA_METHODS, concept_probability, estimate_alpha, estimate_theta
 from milpaper.mixture.posteriors import NeighbourVote, default_k, fit_with_held_out, held_out_folds
 from milpaper.mixture.rule import check_shares, is_concept
@@ -39,6 +39,9 @@ class MixtureClassifier(BagClassifier):
         instances, it leaves out one at a time instead.
     n_neighbors : int, optional
         The k of the k-NN, by default half the mean bag size. It is cut to fit the training set.
+    combine : {"count", "mean"}
+        How a bag is scored. "count" is the paper's share of concept instances, by
+        :func:`combine_instances`. "mean" is :func:`sum_rule` on the posteriors, which needs no α.
 
     Attributes
     ----------
@@ -52,6 +55,8 @@ class MixtureClassifier(BagClassifier):
         The two labels, sorted, and the positive one.
     """
 
+    combine = "count"  # for models that were pickled without it
+
     def __init__(
         self,
         estimator: Any = None,
@@ -63,6 +68,7 @@ class MixtureClassifier(BagClassifier):
         hold_out: str = "instances",
         cv: int = 5,
         n_neighbors: int | None = None,
+        combine: str = "count",
     ) -> None:
         self.estimator = estimator
         self.alpha = alpha
@@ -72,6 +78,7 @@ class MixtureClassifier(BagClassifier):
         self.hold_out = hold_out
         self.cv = cv
         self.n_neighbors = n_neighbors
+        self.combine = combine
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Fit the instance classifier, then estimate β, θ and α."""
@@ -85,6 +92,7 @@ class MixtureClassifier(BagClassifier):
 
     def _check_settings(self) -> None:
         check_option("hold_out", self.hold_out, ["instances", "bags"])
+        check_option("combine", self.combine, ["count", "mean"])
         check_count("cv", self.cv, minimum=2)
         if self.n_neighbors is not None:
             check_count("n_neighbors", self.n_neighbors)
@@ -155,6 +163,8 @@ class MixtureClassifier(BagClassifier):
         return [concept_probability(values, self.alpha_, self.beta_) for values in self.predict_posteriors(X)]
 
     def _positive_margin(self, X: Any) -> np.ndarray:
+        if self.combine == "mean":
+            return sum_rule(self.predict_posteriors(X), self.beta_)
         return combine_instances(self.predict_instances(X), self.alpha_, self.beta_)
 
 

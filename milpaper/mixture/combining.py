@@ -1,10 +1,13 @@
-"""From instance labels to a bag label (second paper, Section 4)."""
+"""From instances to a bag label (second paper, Section 4)."""
+
+from collections.abc import Sequence
+from math import fsum
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from milpaper.bags import Bags, bag_sizes
-from milpaper.mixture.rule import TIE, concept_priors
+from milpaper.bags import bag_sizes
+from milpaper.mixture.rule import TIE, check_posteriors, check_shares, concept_priors
 
 
 def large_bag_threshold(alpha: float, beta: float) -> float:
@@ -22,17 +25,46 @@ def bag_threshold(alpha: float, beta: float, bag_size: ArrayLike) -> np.ndarray 
     >>> float(bag_threshold(alpha=0.5, beta=0.25, bag_size=7))
     0.16666666666666666
     """
-    size, limit = np.asarray(bag_size), large_bag_threshold(alpha, beta)
+    size = np.asarray(bag_size)
+    limit = large_bag_threshold(alpha, beta)
     if not (size >= 1).all():
         raise ValueError(f"bag_size must be at least 1; got {bag_size!r}.")
     return (1 - limit) * (1 - 2 * beta) / (2 * (1 - beta) * size) + limit
 
 
-def combine_instances(instance_labels: Bags, alpha: float, beta: float) -> np.ndarray:
+def combine_instances(instance_labels: Sequence[np.ndarray], alpha: float, beta: float) -> np.ndarray:
     """Each bag's share of concept instances, less its threshold (Section 4).
 
     A bag is positive if this is above zero. A tie gives exactly zero, and so a negative bag.
     """
     shares = np.array([np.mean(labels) for labels in instance_labels])
     margin = shares - bag_threshold(alpha, beta, bag_sizes(instance_labels))
+    return _zero_at_ties(margin)
+
+
+def sum_rule(posteriors_of_each_bag: Sequence[ArrayLike], beta: float) -> np.ndarray:
+    """Each bag's mean posterior, less the threshold that the sum rule sets for it.
+
+    The sum rule calls a bag of J instances positive if
+    ``(1 - J) β + Σ P(+|x) > (1 - J)(1 - β) + Σ P(-|x)``, that is, if its mean posterior exceeds
+    ``β + (1 - 2β) / 2J``. :func:`bag_threshold` is the same rule for ideal posteriors.
+    A tie gives exactly zero, and so a negative bag.
+
+    Examples
+    --------
+    >>> sum_rule([[0.9], [0.5, 0.25]], beta=0.25)
+    array([0.4, 0. ])
+    """
+    check_shares(0, beta)
+    posteriors = [check_posteriors(values) for values in posteriors_of_each_bag]
+    if not all(values.ndim == 1 and values.size for values in posteriors):
+        raise ValueError("Give a 1-D array of at least one posterior for each bag.")
+    sizes = bag_sizes(posteriors)
+    # An exact sum and the rounding keep bags with equal votes tied, in any order of their instances.
+    means = np.array([fsum(values) for values in posteriors]) / sizes
+    thresholds = beta + (1 - 2 * beta) / (2 * sizes)
+    return _zero_at_ties(np.round(means - thresholds, 12))
+
+
+def _zero_at_ties(margin: np.ndarray) -> np.ndarray:
     return np.where(np.abs(margin) > TIE, margin, 0.0)
