@@ -1,6 +1,6 @@
 """Folds, scores and intervals: the one road for the commands and the experiments."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -9,8 +9,14 @@ import pandas as pd
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from scipy import stats
-from sklearn.model_selection import RepeatedStratifiedKFold
+from sklearn.base import BaseEstimator
+from sklearn.model_selection import RepeatedStratifiedKFold, cross_validate
+from sklearn.pipeline import Pipeline
 from tqdm import tqdm
+
+from milpaper.bags import Bags
+from milpaper.datasets.catalogue import collection_of, load_collection, load_dataset
+from milpaper.mixture.classifier import MixtureClassifier
 
 SEED = 0  # fixed before the first run, and the only seed tried
 N_FOLDS = 10
@@ -20,13 +26,20 @@ Rows = list[dict[str, object]]
 T = TypeVar("T")
 
 
-def make_folds(classes: np.ndarray, repeats: int) -> list[Fold]:
-    """`repeats` × 10 stratified folds. Fewer repeats give the first of the same folds.
-
-    For Corel and SIVAL, `classes` is the full class label, so that their problems share their folds.
-    """
-    splitter = RepeatedStratifiedKFold(n_splits=N_FOLDS, n_repeats=repeats, random_state=SEED)
+def make_folds(classes: np.ndarray, repeats: int, *, n_folds: int = N_FOLDS) -> list[Fold]:
+    """`repeats` × `n_folds` stratified folds. Fewer repeats give the first of the same folds."""
+    splitter = RepeatedStratifiedKFold(n_splits=n_folds, n_repeats=repeats, random_state=SEED)
     return list(splitter.split(classes, classes))
+
+
+def benchmark_folds(name: str, repeats: int) -> list[Fold]:
+    """The book's folds of a benchmark.
+
+    They are stratified by the classes of its collection, so that Corel's problems share their folds, and
+    so do SIVAL's. A bird recording has no single class, so each species gets folds of its own.
+    """
+    classes = load_collection(collection_of(name)).y
+    return make_folds(load_dataset(name).y if classes is None else classes, repeats)
 
 
 def take(bags: Sequence[T], indices: Iterable[int]) -> list[T]:
@@ -43,9 +56,16 @@ def auc(positive: np.ndarray, scores: np.ndarray) -> float:
     return float(100 * wins / (n_positive * n_negative))
 
 
-def mean_and_se(folds: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-    """The mean AUC of each group, and its standard error over the folds."""
-    return folds.groupby(by, sort=False)["auc"].agg(auc="mean", se="sem").reset_index()
+def score_margins(positive: np.ndarray, margins: np.ndarray) -> dict[str, float]:
+    """The AUC and the accuracy, × 100, of scores that are above zero for a positive bag."""
+    correct = (margins > 0) == positive
+    return {"auc": auc(positive, margins), "accuracy": float(100 * correct.mean())}
+
+
+def mean_and_se(folds: pd.DataFrame, by: list[str], *, score: str = "auc") -> pd.DataFrame:
+    """The mean score of each group, and its standard error over the folds."""
+    groups = folds.groupby(by, sort=False)[score]
+    return groups.agg(**{score: "mean", "se": "sem"}).reset_index()
 
 
 def mean_interval(values: ArrayLike, confidence: float = 0.95) -> tuple[float, float]:
@@ -87,3 +107,53 @@ class Workers:
 
 
 SERIAL = Workers()
+
+
+def score_models(
+    models: Mapping[str, BaseEstimator],
+    X: Bags | np.ndarray,
+    y: np.ndarray,
+    folds: Sequence[Fold],
+    workers: Workers = SERIAL,
+) -> pd.DataFrame:
+    """Fit and test each model on each fold. `X` holds bags or precomputed dissimilarities, and `y` 0 and 1.
+
+    The columns are method, fold, auc and accuracy (× 100), and alpha, which only a mixture estimates.
+    """
+    tasks = [
+        (method, model, X, y, number, fold)
+        for method, model in models.items()
+        for number, fold in enumerate(folds)
+    ]
+    return workers.table(_score_fold, tasks, "folds")
+
+
+def _score_fold(
+    method: str, model: BaseEstimator, X: Bags | np.ndarray, y: np.ndarray, number: int, fold: Fold
+) -> Rows:
+    # scikit-learn knows to cut precomputed dissimilarities along both axes.
+    found = cross_validate(model, X, y, cv=[fold], scoring=_score_fitted, error_score="raise")
+    scores = {name: found[f"test_{name}"].item() for name in ("auc", "accuracy", "alpha")}
+    return [{"method": method, "fold": number, **scores}]
+
+
+def _score_fitted(model: BaseEstimator, X: Bags | np.ndarray, y: np.ndarray) -> dict[str, float]:
+    if hasattr(model, "decision_function"):
+        margins = model.decision_function(X)
+    else:
+        margins = model.predict_proba(X)[:, 1] - 0.5
+    last_step = model[-1] if isinstance(model, Pipeline) else model
+    alpha = last_step.alpha_ if isinstance(last_step, MixtureClassifier) else np.nan
+    return score_margins(y, margins) | {"alpha": alpha}
+
+
+def summarise_models(folds: pd.DataFrame) -> pd.DataFrame:
+    """The means of :func:`score_models` for each method, with standard errors."""
+    summary = folds.groupby("method", sort=False).agg(
+        auc=("auc", "mean"),
+        auc_se=("auc", "sem"),
+        accuracy=("accuracy", "mean"),
+        accuracy_se=("accuracy", "sem"),
+        alpha=("alpha", "mean"),
+    )
+    return summary.reset_index()

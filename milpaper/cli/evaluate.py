@@ -6,12 +6,13 @@ from typing import Any
 
 import click
 import numpy as np
+import pandas as pd
 
 from milpaper.cli.inputs import data_options, describe, files_behind, jobs_option, load, two_classes
 from milpaper.cli.outputs import FIGURES, OUTPUT, TABLES, check_outputs, write_table
-from milpaper.evaluation import N_FOLDS, Workers
-from milpaper.experiments.comparison import METHODS, compare, make_model
+from milpaper.evaluation import N_FOLDS, Workers, make_folds, score_models, summarise_models
 from milpaper.files import atomic
+from milpaper.methods import DEFAULT_METHODS, METHODS, make_model
 
 
 @click.command()
@@ -19,7 +20,11 @@ from milpaper.files import atomic
 @click.option("--out", type=OUTPUT, help="Save the table as .csv, .tsv or .xlsx.")
 @click.option("--figure", type=OUTPUT, help="Save a figure as .png, .pdf or .svg.")
 @click.option(
-    "--method", "methods", type=click.Choice(METHODS), multiple=True, help="Only these. May be repeated."
+    "--method",
+    "methods",
+    type=click.Choice(list(METHODS)),
+    multiple=True,
+    help=f"May be repeated. By default: {', '.join(DEFAULT_METHODS)}.",
 )
 @click.option("--folds", type=click.IntRange(2), default=N_FOLDS, show_default=True, help="Stratified folds.")
 @jobs_option
@@ -35,11 +40,12 @@ def evaluate(
     max_prototypes: int | None,
     **reading: Any,
 ) -> None:
-    """Describe some bags, then cross-validate every method on them.
+    """Describe some bags, then cross-validate methods on them.
 
     \b
     Examples:
       milpaper evaluate musk1
+      milpaper evaluate musk1 --method mean --method cd --scale
       milpaper evaluate cells.csv --bag patient --label diagnosis --pos-label ill
       milpaper evaluate clean1.data --bag 0 --label -1 --out scores.csv --figure scores.png
     """
@@ -50,15 +56,13 @@ def evaluate(
     folds = min(folds, np.bincount(y).min())
     if folds < 2:
         raise ValueError("Cross-validation needs at least 2 bags of each class.")
-    models = {method: make_model(method, scale, max_prototypes) for method in methods or METHODS}
-    table = compare(models, data.bags, y, folds, Workers(jobs, progress=sys.stderr.isatty()))
+    models = {method: make_model(method, scale, max_prototypes) for method in methods or DEFAULT_METHODS}
+    workers = Workers(jobs, progress=sys.stderr.isatty())
+    scores = score_models(models, data.bags, y, make_folds(y, repeats=1, n_folds=folds), workers)
+    table = summarise_models(scores)
     click.echo(f"\n{folds}-fold cross-validation, × 100 (standard error)")
-    click.echo(f"{'method':12}{'AUC':>14}{'accuracy':>14}{'alpha':>8}")
-    for row in table.itertuples():
-        area, accuracy = f"{row.auc:.1f} ({row.auc_se:.1f})", f"{row.accuracy:.1f} ({row.accuracy_se:.1f})"
-        click.echo(
-            f"{row.method:12}{area:>14}{accuracy:>14}" + ("" if np.isnan(row.alpha) else f"{row.alpha:8.2f}")
-        )
+    _print_scores(table)
+    _note_scaling(list(models), scale)
     if out:
         write_table(table.round(4), out)
     if figure:
@@ -67,3 +71,21 @@ def evaluate(
         with atomic(figure) as temporary:
             comparison_figure(table).savefig(temporary)
         click.echo(f"Wrote {figure}")
+
+
+def _print_scores(table: pd.DataFrame) -> None:
+    width = max(12, table["method"].str.len().max())
+    click.echo(f"{'method':{width}}{'AUC':>14}{'accuracy':>14}{'alpha':>8}")
+    for row in table.itertuples():
+        area = f"{row.auc:.1f} ({row.auc_se:.1f})"
+        accuracy = f"{row.accuracy:.1f} ({row.accuracy_se:.1f})"
+        alpha = "" if np.isnan(row.alpha) else f"{row.alpha:8.2f}"
+        click.echo(f"{row.method:{width}}{area:>14}{accuracy:>14}{alpha}")
+
+
+def _note_scaling(methods: list[str], scale: bool) -> None:
+    """Scaling can matter more than the method, so say when the rows differ in it."""
+    scaled = [method for method in methods if scale or METHODS[method].scales]
+    if 0 < len(scaled) < len(methods):
+        note = f"The features were standardised only for: {', '.join(scaled)}. --scale does so for all."
+        click.echo(f"Note: {note}", err=True)

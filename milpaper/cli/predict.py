@@ -14,7 +14,7 @@ from milpaper.bags import Bags, Dataset, bag_sizes
 from milpaper.cli.inputs import data_options, describe, files_behind, load, two_classes
 from milpaper.cli.outputs import OUTPUT, TABLES, check_outputs, write_table
 from milpaper.datasets.readers.columns import plain
-from milpaper.experiments.comparison import METHODS, make_model
+from milpaper.methods import METHODS, make_model
 
 
 @click.command()

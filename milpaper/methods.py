@@ -1,0 +1,53 @@
+"""The methods that the commands offer, by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
+
+from milpaper.bags import BagScaler, check_option
+from milpaper.dissimilarity.classifier import DissimilarityClassifier
+from milpaper.dissimilarity.recommended import make_recommended_classifier
+from milpaper.mixture.classifier import MixtureClassifier
+from milpaper.rivals.summaries import make_summary_classifier
+from milpaper.weighted import ConceptWeightedClassifier
+
+
+@dataclass(frozen=True)
+class Method:
+    """`make` returns a new classifier of bags. With `scales`, that standardises the features itself."""
+
+    make: Callable[[], BaseEstimator]
+    scales: bool = False
+
+
+METHODS = {
+    "to": Method(lambda: DissimilarityClassifier(direction="to")),
+    "from": Method(lambda: DissimilarityClassifier(direction="from")),
+    "cd": Method(lambda: DissimilarityClassifier(direction="cd")),
+    "avg": Method(lambda: DissimilarityClassifier(direction="avg")),
+    "mixture": Method(lambda: MixtureClassifier(random_state=0)),
+    "recommended": Method(make_recommended_classifier, scales=True),
+    "weighted": Method(ConceptWeightedClassifier),
+    "mean": Method(lambda: make_summary_classifier("mean"), scales=True),
+    "minmax": Method(lambda: make_summary_classifier("minmax"), scales=True),
+}
+#: What `milpaper evaluate` compares unless it is told otherwise.
+DEFAULT_METHODS = ["to", "from", "cd", "avg", "mixture", "recommended"]
+
+
+def make_model(method: str, scale: bool = False, max_prototypes: int | None = None) -> Pipeline:
+    """One of `METHODS`, for labels 0 and 1.
+
+    `scale` standardises the features for a method that does not do so itself. `max_prototypes` reaches
+    every step that has this parameter, and None leaves their defaults.
+    """
+    check_option("method", method, METHODS)
+    chosen = METHODS[method]
+    scaler = BagScaler() if scale and not chosen.scales else "passthrough"
+    model = Pipeline([("scale", scaler), ("model", chosen.make())])
+    if max_prototypes is not None:
+        limits = [name for name in model.get_params() if name.endswith("__max_prototypes")]
+        model.set_params(**dict.fromkeys(limits, max_prototypes))
+    return model

@@ -1,0 +1,60 @@
+"""The cheapest rivals: one row of statistics for each bag, then an ordinary classifier."""
+
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.linear_model import RidgeClassifierCV
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+
+from milpaper.bags import Bags, check_option, validate_bags
+from milpaper.dissimilarity.recommended import PENALTIES
+
+SUMMARIES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "mean": lambda bag: bag.mean(axis=0),
+    "minmax": lambda bag: np.concatenate([bag.min(axis=0), bag.max(axis=0)]),
+}
+
+
+class BagSummary(TransformerMixin, BaseEstimator):
+    """Describe each bag by statistics of its features.
+
+    Parameters
+    ----------
+    summary : {"mean", "minmax"}
+        The mean of each feature, or all the minima followed by all the maxima.
+
+    Examples
+    --------
+    >>> BagSummary("minmax").fit_transform([[[0, 5], [4, 1]], [[2, 3]]])
+    array([[0., 1., 4., 5.],
+           [2., 3., 2., 3.]])
+    """
+
+    def __init__(self, summary: str = "mean") -> None:
+        self.summary = summary
+
+    def fit(self, X: Bags, y: ArrayLike | None = None) -> Self:
+        """Record the features. There is nothing else to learn."""
+        check_option("summary", self.summary, SUMMARIES)
+        validate_bags(self, X, reset=True)
+        return self
+
+    def transform(self, X: Bags) -> np.ndarray:
+        """Return one row for each bag."""
+        summarise = SUMMARIES[self.summary]
+        return np.array([summarise(bag) for bag in validate_bags(self, X, reset=False)])
+
+
+def make_summary_classifier(summary: str = "mean") -> Pipeline:
+    """The recommended model's ridge classifier, on a standardised :class:`BagSummary`."""
+    return Pipeline(
+        [
+            ("summary", BagSummary(summary)),
+            ("scale", StandardScaler()),
+            ("ridge", RidgeClassifierCV(alphas=PENALTIES)),
+        ]
+    )

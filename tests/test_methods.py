@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from sklearn.model_selection import cross_val_score
+
+from milpaper.cli import main
+from milpaper.methods import METHODS, make_model
+from milpaper.rivals.summaries import BagSummary
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_learns_a_plain_shift(method, rng):
+    y = np.arange(24) % 2
+    bags = [rng.normal(3 * label, size=(8, 2)) for label in y]
+    assert cross_val_score(make_model(method), bags, y, cv=3, error_score="raise").mean() > 0.9
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("scale", [False, True])
+def test_units_matter_only_to_a_method_that_is_not_scaled(method, scale, toy):
+    bags, y = toy
+    stretched = [bag * [1, 1024] for bag in bags]
+    before = make_model(method, scale).fit(bags[::2], y[::2]).decision_function(bags[1::2])
+    after = make_model(method, scale).fit(stretched[::2], y[::2]).decision_function(stretched[1::2])
+    assert np.allclose(before, after) == (scale or METHODS[method].scales)
+
+
+def test_the_limit_on_prototypes_reaches_every_space(toy):
+    assert len(make_model("cd", max_prototypes=4).fit(*toy)[-1].space_.prototypes_) == 4
+    assert len(make_model("weighted", max_prototypes=4).fit(*toy)[-1].space_.prototypes_) == 4
+    assert len(make_model("recommended", max_prototypes=4).fit(*toy)[-1]["space"].prototypes_) == 4
+    assert make_model("recommended")[-1]["space"].max_prototypes == 2000
+
+
+def test_the_mean_worked_by_hand():
+    assert BagSummary().fit_transform([[[0, 5], [4, 1]], [[7, 8]]]).tolist() == [[2, 3], [7, 8]]
+
+
+def test_unknown_names_are_refused(toy):
+    with pytest.raises(ValueError, match="'recommended'.*got 'best'"):
+        make_model("best")
+    with pytest.raises(ValueError, match="'minmax'.*got 'median'"):
+        BagSummary("median").fit(*toy)
+
+
+def test_evaluate_says_when_only_some_methods_are_scaled():
+    command = ["evaluate", "musk1", "--method", "cd", "--method", "mean", "--folds", "2", "--jobs", "1"]
+    assert "standardised only for: mean." in CliRunner().invoke(main, command).stderr
+    result = CliRunner().invoke(main, [*command, "--scale"])
+    assert result.exit_code == 0 and not result.stderr
