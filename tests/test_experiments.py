@@ -9,26 +9,18 @@ import pandas as pd
 import pytest
 from joblib import parallel_config
 from scipy.stats import ttest_rel
-from sklearn.linear_model import RidgeClassifierCV
 from sklearn.model_selection import cross_val_score
-from sklearn.pipeline import make_pipeline
-from sklearn.svm import SVC
 
 from milpaper import (
-    BagScaler,
-    ConceptWeightedClassifier,
     DissimilarityClassifier,
     MixtureClassifier,
-    bag_dissimilarities,
     load_dataset,
     make_cluster_bags,
-    make_recommended_classifier,
     precompute_dissimilarities,
 )
-from milpaper.datasets.catalogue import collection_of, load_collection
-from milpaper.dissimilarity.recommended import PENALTIES
+from milpaper.datasets.catalogue import load_collection
 from milpaper.dissimilarity.space import DIRECTIONS
-from milpaper.evaluation import SEED, Workers, make_folds, take
+from milpaper.evaluation import SEED, Workers, benchmark_folds, make_folds, score_models
 from milpaper.experiments import (
     alpha_truth,
     dissimilarity_auc,
@@ -37,45 +29,56 @@ from milpaper.experiments import (
     ranking,
     recommended,
 )
+from milpaper.experiments._shortcuts import class_sums, shared_features
 from milpaper.experiments.results import assert_stored, stored, table1_against_printed
 
 
-def plain_aucs(model, X, y, folds):
-    return 100 * cross_val_score(model, X, y, cv=folds, scoring="roc_auc", error_score="raise")
-
-
 @pytest.mark.parametrize("name", ["musk1", "mutagenesis-easy", "mutagenesis-hard"])
-def test_the_fast_table_equals_the_classifier(name, need):
+def test_the_class_sums_equal_the_plain_form(name, need):
     need(name)
-    data, spaces = load_dataset(name), dissimilarity_auc.TABLE_SPACES + dissimilarity_auc.ONE_CLASS_SPACES
-    fast = dissimilarity_auc.fold_aucs([name], spaces, repeats=1)
-    for (direction, prototypes), rows in fast.groupby(["direction", "prototypes"]):
-        model = DissimilarityClassifier(direction=direction, prototypes=prototypes)
-        np.testing.assert_allclose(rows["auc"], plain_aucs(model, data.bags, data.y, make_folds(data.y, 1)))
+    spaces = dissimilarity_auc.TABLE_SPACES + dissimilarity_auc.ONE_CLASS_SPACES
+    fast = class_sums.fold_aucs([name], spaces, repeats=1).set_index(["direction", "prototypes"]).sort_index()
+    for space in spaces:
+        np.testing.assert_allclose(
+            fast.loc[space, "auc"], dissimilarity_auc.plain_aucs(name, *space, repeats=1)
+        )
 
 
-def test_the_problems_of_a_collection_share_their_work_without_harm():
-    corel = load_collection("corel")
-    fold, matrix = make_folds(corel.y, 1)[0], bag_dissimilarities(corel.bags)
-    problems = {"beach": corel.y == 2, "dogs": corel.y == 11}
-    spaces, pairs = dissimilarity_auc.TABLE_SPACES, precompute_dissimilarities(corel.bags)
-    for row in dissimilarity_auc.score_fold(np.array([matrix.T, matrix]), problems, spaces, None, 0, fold):
-        model = DissimilarityClassifier(measure="precomputed", direction=row["direction"])
-        assert [row["auc"]] == pytest.approx(plain_aucs(model, pairs, problems[row["dataset"]], [fold]))
+@pytest.mark.parametrize(
+    "options", dissimilarity_auc.VARIANT_OPTIONS.values(), ids=dissimilarity_auc.VARIANTS
+)
+def test_each_variant_equals_its_plain_form(options):
+    fast = class_sums.fold_aucs(["musk1"], [("cd", "all")], repeats=1, **options)
+    plain = dissimilarity_auc.plain_aucs("musk1", "cd", repeats=1, **options)
+    np.testing.assert_allclose(fast["auc"], plain)
+    assert plain != dissimilarity_auc.plain_aucs("musk1", "cd", repeats=1)
 
 
-def test_problems_may_overlap_in_every_space():
-    bags = load_dataset("musk1").bags
-    classes, pairs = np.arange(len(bags)) % 4, precompute_dissimilarities(bags)
-    problems = {"one": classes == 0, "two": classes <= 1, "others": classes >= 1}
-    spaces, fold = list(product(DIRECTIONS, ["all", "positive", "negative"])), make_folds(classes, 1)[0]
-    rows = dissimilarity_auc.score_fold(pairs.T, problems, spaces, None, 0, fold)
-    assert len(rows) == 3 * len(spaces)
+def assert_class_sums_equal_the_classifier(bags, problems, spaces, fold):
+    pairs = precompute_dissimilarities(bags)
+    rows = class_sums.score_fold(pairs.T, problems, spaces, 0, fold)
+    assert len(rows) == len(problems) * len(spaces)
     for row in rows:
         model = DissimilarityClassifier(
             measure="precomputed", direction=row["direction"], prototypes=row["prototypes"]
         )
-        assert [row["auc"]] == pytest.approx(plain_aucs(model, pairs, problems[row["dataset"]], [fold]))
+        [area] = cross_val_score(model, pairs, problems[row["dataset"]], cv=[fold], scoring="roc_auc")
+        assert row["auc"] == pytest.approx(100 * area)
+
+
+def test_the_problems_of_a_collection_share_their_sums_without_harm():
+    corel = load_collection("corel")
+    problems = {"beach": corel.y == 2, "dogs": corel.y == 11}
+    fold = make_folds(corel.y, 1)[0]
+    assert_class_sums_equal_the_classifier(corel.bags, problems, dissimilarity_auc.TABLE_SPACES, fold)
+
+
+def test_problems_may_overlap_in_every_space():
+    bags = load_dataset("musk1").bags
+    classes = np.arange(len(bags)) % 4
+    problems = {"one": classes == 0, "two": classes <= 1, "others": classes >= 1}
+    spaces = list(product(DIRECTIONS, ["all", "positive", "negative"]))
+    assert_class_sums_equal_the_classifier(bags, problems, spaces, make_folds(classes, 1)[0])
 
 
 def test_the_number_of_jobs_changes_nothing():
@@ -98,64 +101,55 @@ def test_the_same_code_runs_on_two_dask_workers():
 
 
 def test_the_kernel_look_up_equals_a_plain_rbf_svm():
-    data = load_dataset("musk1")
-    train, test = fold = make_folds(data.y, 1)[0]
-    fast = mixture_accuracy.KernelFold(data, fold)
-    model = make_pipeline(BagScaler(), MixtureClassifier(SVC(C=10, gamma=2 / fast.median), random_state=SEED))
-    model.fit(take(data.bags, train), data.y[train])
-    score = fast.score(10, 2)
-    assert score["alpha"] == pytest.approx(model[-1].alpha_)
-    assert score["correct"] == np.sum(model.predict(take(data.bags, test)) == data.y[test])
+    fast = mixture_accuracy.SvmFold("musk1", 0)
+    plain = mixture_accuracy.SvmFold("musk1", 0, mixture_accuracy.plain_svms)
+    assert fast.choose() == plain.choose()
+    for settings in mixture_accuracy.CHOICES.values():
+        assert fast.score(10, 2, **settings) == pytest.approx(plain.score(10, 2, **settings))
 
 
-@pytest.mark.parametrize(("name", "fold"), [("musk1", 17), ("musk2", 3), ("tiger", 21), ("fox", 42)])
-def test_stored_svm_folds_recompute(name, fold, need):
-    need(name)
-    live = pd.DataFrame(mixture_accuracy.score_fold(name, fold)).drop(columns="choice")
-    assert_stored("mixture_accuracy_folds", live, ["dataset", "fold"], tolerance=0.005)
+def test_the_choice_of_eq_12_solves_eq_10_for_alpha():
+    protocol, eq_12 = mixture_accuracy.score_fold("musk1", 0, ["protocol", "Eq. 12"])
+    fold = mixture_accuracy.SvmFold("musk1", 0, mixture_accuracy.plain_svms)
+    svm = fold.make_svm(eq_12["C"], eq_12["gamma"])
+    theta = MixtureClassifier(svm, random_state=SEED).fit(fold.train, fold.y_train).theta_
+    assert (1 - eq_12["beta"]) / (1 - eq_12["alpha"] * eq_12["beta"]) == pytest.approx(theta)
+    assert eq_12["alpha"] != pytest.approx(protocol["alpha"], abs=0.01)
 
 
-@pytest.mark.parametrize("names", [["elephant"], ["corel/beach", "corel/desserts"]])
-def test_the_shared_ridge_equals_the_recommended_model(names):
-    fold = make_folds(load_collection(collection_of(names[0])).y, 1)[2]
-    for row in recommended.score_fold(names, "recommended", 2):
+def test_the_shared_features_equal_the_plain_form():
+    methods = list(recommended.MODELS)
+    fast = recommended.fold_scores(["musk1"], methods).drop(columns="dataset")
+    plain = recommended.plain_scores("musk1", methods).drop(columns="alpha")
+    pd.testing.assert_frame_equal(fast, plain)
+
+
+@pytest.mark.parametrize("method", ["recommended", "1-NN for ridge"])
+def test_the_problems_of_a_collection_share_their_features_without_harm(method):
+    names = ["corel/beach", "corel/desserts"]
+    model = recommended.MODELS[method]
+    rows = shared_features.score_fold(names, method, model, 2)
+    assert [row["dataset"] for row in rows] == names
+    for row in rows:
         data = load_dataset(row["dataset"])
-        assert [row["auc"]] == pytest.approx(
-            plain_aucs(make_recommended_classifier(), data.bags, data.y, [fold])
-        )
+        fold = benchmark_folds(row["dataset"], 1)[2]
+        plain = score_models({method: model}, data.bags, data.y, [fold]).iloc[0]
+        assert [row["auc"], row["accuracy"]] == pytest.approx([plain["auc"], plain["accuracy"]])
 
 
-@pytest.mark.parametrize("method", recommended.BASELINES)
-def test_the_baselines_are_plain_pipelines(method):
-    data = load_dataset("musk1")
-    model = make_pipeline(recommended.feature_steps(method), RidgeClassifierCV(PENALTIES))
-    [row] = recommended.score_fold(["musk1"], method, 4)
-    assert [row["auc"]] == pytest.approx(plain_aucs(model, data.bags, data.y, make_folds(data.y, 1)[4:5]))
-
-
-def test_shared_neighbours_equal_the_mixture_classifier():
-    data = load_dataset("elephant")
-    table = meeting.benchmarks(["elephant"]).set_index("method")["auc"]
-    models = {
-        "mixture": make_pipeline(BagScaler(), MixtureClassifier()),
-        "cd": DissimilarityClassifier(),
-        "from positive": DissimilarityClassifier(direction="from", prototypes="positive"),
-        "from positive, weighted": ConceptWeightedClassifier(),
-    }
-    for method, model in models.items():
-        assert table[method] == pytest.approx(
-            plain_aucs(model, data.bags, data.y, make_folds(data.y, 1)).mean()
-        )
+def test_the_shared_neighbours_equal_the_plain_form():
+    fast = meeting.benchmarks(["elephant"]).set_index("method")
+    plain = meeting.plain_scores("elephant").groupby("method", sort=False).mean()
+    pd.testing.assert_series_equal(fast["auc"], plain["auc"])
+    assert fast.loc["mixture", "alpha"] == pytest.approx(plain.loc["mixture", "alpha"])
 
 
 def test_redealing_moves_the_background_alone():
     data = make_cluster_bags(0.3, class_effect=1, random_state=0)
     redealt = alpha_truth.redeal_background(data)
-    before, after, concept = (
-        np.vstack(data.bags),
-        np.vstack(redealt.bags),
-        np.concatenate(data.instance_y) == 1,
-    )
+    before = np.vstack(data.bags)
+    after = np.vstack(redealt.bags)
+    concept = np.concatenate(data.instance_y) == 1
     np.testing.assert_array_equal(before[concept], after[concept])
     np.testing.assert_array_equal(np.sort(before, axis=0), np.sort(after, axis=0))
     plain, mended = (alpha_truth.score_rules(each, [("k-NN", "instances")])[0] for each in (data, redealt))

@@ -7,7 +7,7 @@ score the rules, and never to fit them.
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
@@ -28,8 +28,18 @@ SETTINGS: list[Setting] = list(product(CLASSIFIERS, ["instances", "bags"]))
 #: The rule with the least mean error in `stress`, which holds no bird. It is the one to judge on Birds.
 CHOSEN_RULE = ("trees", "instances", "robust")
 ALPHAS = [0.2, 0.4, 0.6]
+
+
+class Strain(TypedDict, total=False):
+    """The arguments of `make_cluster_bags` that strain the mixture assumption."""
+
+    spread: float
+    bag_effect: float
+    class_effect: float
+
+
 #: Each step keeps what the earlier ones broke.
-STEPS: dict[str, dict[str, Any]] = {
+STEPS: dict[str, Strain] = {
     "mixture holds": {},
     "concept overlaps": {"spread": 0.8},
     "bags differ": {"spread": 0.8, "bag_effect": 0.5},
@@ -40,15 +50,19 @@ STEPS: dict[str, dict[str, Any]] = {
 
 def score_rules(data: Dataset, settings: Sequence[Setting], interval: bool = False) -> Rows:
     """Each rule's α, and how well Eq. 7 then labels the held-out instances of the positive bags."""
-    bags, truth = BagScaler().fit_transform(data.bags), np.concatenate(data.instance_y or [])
-    in_positive, rows = np.repeat(data.y == 1, bag_sizes(bags)), []
+    bags = BagScaler().fit_transform(data.bags)
+    truth = np.concatenate(data.instance_y or [])
+    in_positive = np.repeat(data.y == 1, bag_sizes(bags))
+    background = truth == 0
+    rows = []
     for classifier, hold_out in settings:
         model = MixtureClassifier(CLASSIFIERS[classifier], hold_out=hold_out, random_state=SEED)
         posteriors = np.concatenate(model.fit(bags, data.y).held_out_posteriors_)
         # 50 if the classifier cannot tell the two classes' backgrounds apart, as Eq. 1 assumes. Where α is 1,
         # positive bags have no background to compare.
-        background = in_positive[truth == 0], posteriors[truth == 0].round(9)
-        background_auc = auc(*background) if background[0].any() else np.nan
+        background_auc = np.nan
+        if in_positive[background].any():
+            background_auc = auc(in_positive[background], posteriors[background].round(9))
         for method in ALPHA_METHODS:
             alpha = estimate_alpha(posteriors, in_positive, method=method)
             found = is_concept(posteriors[in_positive], alpha, model.beta_)
@@ -91,15 +105,19 @@ def coverage(workers: Workers = SERIAL) -> pd.DataFrame:
 
 def redeal_background(data: Dataset) -> Dataset:
     """Shuffle the non-concept instances over all bags. That makes Eq. 1 true, and leaves α as it was."""
-    instances, background = np.vstack(data.bags), np.concatenate(data.instance_y or []) == 0
+    instances = np.vstack(data.bags)
+    background = np.concatenate(data.instance_y or []) == 0
     instances[background] = np.random.RandomState(SEED).permutation(instances[background])
     return replace(data, bags=split_like(instances, data.bags))
 
 
 def _score_species(name: str, background: str) -> Rows:
     data = load_dataset(name)
-    truth = np.concatenate([labels for labels in data.instance_y or [] if labels.any()]).mean()
-    rows = score_rules(redeal_background(data) if background == "redealt" else data, SETTINGS, interval=True)
+    in_positive_bags = [labels for labels in data.instance_y or [] if labels.any()]
+    truth = np.concatenate(in_positive_bags).mean()
+    if background == "redealt":
+        data = redeal_background(data)
+    rows = score_rules(data, SETTINGS, interval=True)
     return [{"dataset": name, "background": background, "truth": truth} | row for row in rows]
 
 

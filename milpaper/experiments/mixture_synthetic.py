@@ -31,18 +31,21 @@ def score_repeat(
         fixed_count=fixed_count,
         random_state=SEED + repeat,
     )
-    rows, truth = [], np.array(data.instance_y)
+    truth = np.array(data.instance_y)
+    rows = []
     for train, test in make_folds(data.y, repeats=1):
         model = MixtureClassifier(n_neighbors=k).fit(take(data.bags, train), data.y[train])
+        # One search for neighbours serves both rules and the bags' labels.
         posteriors = np.array(model.predict_posteriors(take(data.bags, test)))
         weighted = is_concept(posteriors, model.alpha_, model.beta_)
+        plain = is_concept(posteriors, 1, model.beta_)
         positive = combine_instances(list(weighted), model.alpha_, model.beta_) > 0
         rows.append(
             {
                 "alpha_robust": model.alpha_,
                 "alpha_lopu": lopu_alpha(model.theta_, model.beta_),
                 "instance_error": np.mean(weighted != truth[test]),
-                "instance_error_plain": np.mean(is_concept(posteriors, 1, model.beta_) != truth[test]),
+                "instance_error_plain": np.mean(plain != truth[test]),
                 "bag_error": np.mean(positive != data.y[test]),
             }
         )
@@ -52,10 +55,12 @@ def score_repeat(
 
 def table(workers: Workers = SERIAL) -> pd.DataFrame:
     """The mean over ten folds, for each α and repeat."""
-    return workers.table(score_repeat, product(ALPHAS, range(REPEATS)), "draws")[["alpha", "repeat", *SCORES]]
+    repeats = workers.table(score_repeat, product(ALPHAS, range(REPEATS)), "draws")
+    return repeats[["alpha", "repeat", *SCORES]]
 
 
 def summarise(repeats: pd.DataFrame) -> pd.DataFrame:
+    """The mean over the repeats, for each α."""
     return repeats.groupby("alpha")[SCORES].mean().reset_index()
 
 
@@ -68,7 +73,6 @@ def small_alpha(workers: Workers = SERIAL) -> pd.DataFrame:
 
 def many_draws(workers: Workers = SERIAL) -> pd.DataFrame:
     """A hundred draws at α = 0.3, with a binomial and with a fixed count of concept instances."""
-    draws = workers.table(
-        score_repeat, product([0.3], range(100), [BAG_SIZE // 2], [60], [False, True]), "draws"
-    )
+    tasks = product([0.3], range(100), [BAG_SIZE // 2], [60], [False, True])
+    draws = workers.table(score_repeat, tasks, "draws")
     return draws[["fixed_count", "repeat", "alpha_robust", "bag_error"]]

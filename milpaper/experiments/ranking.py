@@ -32,16 +32,19 @@ def holm(p_values: np.ndarray) -> np.ndarray:
 def wilcoxon_holm(scores: pd.DataFrame) -> pd.DataFrame:
     """The adjusted p-value of the signed-rank test, for each pair of methods."""
     pairs = list(combinations(scores, 2))
-    adjusted = holm(np.array([wilcoxon((scores[a] - scores[b]).round(9)).pvalue for a, b in pairs]))
+    differences = [(scores[a] - scores[b]).round(9) for a, b in pairs]
+    adjusted = holm(np.array([wilcoxon(each).pvalue for each in differences]))
     table = pd.DataFrame(1.0, index=scores.columns, columns=scores.columns)
     for (a, b), p_value in zip(pairs, adjusted):
-        table.loc[a, b] = table.loc[b, a] = p_value
+        table.loc[a, b] = p_value
+        table.loc[b, a] = p_value
     return table
 
 
 def indistinct_groups(scores: pd.DataFrame) -> list[list[str]]:
     """The longest runs of methods, in order of rank, in which no pair differs at 5%."""
-    methods, p_values = list(mean_ranks(scores).index), wilcoxon_holm(scores)
+    methods = list(mean_ranks(scores).index)
+    p_values = wilcoxon_holm(scores)
     runs = [methods[i : j + 1] for i, j in combinations(range(len(methods)), 2)]
     runs = [run for run in runs if (p_values.loc[run, run] >= LEVEL).all(axis=None)]
     return [run for run in runs if not any(set(run) < set(other) for other in runs)]

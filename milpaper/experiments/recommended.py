@@ -1,82 +1,49 @@
 """The recommended model on the benchmarks, with two cheap baselines and an ablation.
 
-No step before the classifier uses the labels, so the problems of a collection share each fold's features,
-and one ridge regression with a column for each problem equals their separate classifiers.
+`plain_scores` defines each number. The tables get the same numbers from a shortcut.
 """
 
-from collections.abc import Callable, Sequence
-from itertools import product
+from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
-from sklearn.linear_model import RidgeCV
-from sklearn.metrics.pairwise import euclidean_distances
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from milpaper.bags import Bags
-from milpaper.datasets.catalogue import COLLECTIONS, by_collection, class_number, load_collection
-from milpaper.dissimilarity.classifier import neighbour_score
-from milpaper.dissimilarity.recommended import PENALTIES, make_recommended_classifier
-from milpaper.evaluation import N_FOLDS, SERIAL, Rows, Workers, auc, make_folds, mean_and_se, take
+from milpaper.datasets.catalogue import COLLECTIONS, load_dataset
+from milpaper.dissimilarity.classifier import NearestNeighbour
+from milpaper.dissimilarity.recommended import make_recommended_classifier
+from milpaper.evaluation import SERIAL, Workers, benchmark_folds, mean_and_se, score_models
+from milpaper.experiments._shortcuts import shared_features
+from milpaper.rivals.summaries import make_summary_classifier
 
 #: The datasets on which the recipe was chosen.
 DEVELOPMENT = ["musk1", "elephant", "protein", *COLLECTIONS["corel"][:5], *COLLECTIONS["sival"][:5]]
-BASELINES = ["bag mean", "bag min and max"]
-ABLATIONS: dict[str, dict] = {
-    "recommended": {},
-    "unscaled features": {"scale": "passthrough"},
-    "to only": {"space__direction": "to"},
-    "from only": {"space__direction": "from"},
-    "no logarithm": {"log": "passthrough"},
-    "1-NN for ridge": {},
+MODELS = {
+    "recommended": make_recommended_classifier(),
+    "bag mean": make_summary_classifier("mean"),
+    "bag min and max": make_summary_classifier("minmax"),
+    "unscaled features": make_recommended_classifier().set_params(scale="passthrough"),
+    "to only": make_recommended_classifier().set_params(space__direction="to"),
+    "from only": make_recommended_classifier().set_params(space__direction="from"),
+    "no logarithm": make_recommended_classifier().set_params(log="passthrough"),
+    "1-NN for ridge": make_recommended_classifier().set_params(ridge=NearestNeighbour()),
 }
+BASELINES = ["bag mean", "bag min and max"]
+ABLATIONS = ["recommended", "unscaled features", "to only", "from only", "no logarithm", "1-NN for ridge"]
 ACCURACY_REPEATS = 5
 
 
-def bag_means(bags: Bags) -> np.ndarray:
-    return np.array([bag.mean(axis=0) for bag in bags])
-
-
-def bag_extremes(bags: Bags) -> np.ndarray:
-    return np.array([[*bag.min(axis=0), *bag.max(axis=0)] for bag in bags])
-
-
-def feature_steps(method: str) -> Pipeline:
-    """All of a method but its classifier."""
-    if method in BASELINES:
-        summary: Callable = bag_means if method == "bag mean" else bag_extremes
-        return make_pipeline(FunctionTransformer(summary), StandardScaler())
-    return make_recommended_classifier().set_params(**ABLATIONS[method])[:-1]
-
-
-def score_fold(names: Sequence[str], method: str, number: int) -> Rows:
-    """One fold of some problems of one collection. The folds are those of the first paper's Table 1."""
-    [collection] = by_collection(names)
-    data = load_collection(collection)
-    train, test = make_folds(data.y, number // N_FOLDS + 1)[number]
-    positive = np.column_stack([data.y == class_number(name) for name in names])
-    steps = feature_steps(method)
-    known, unknown = steps.fit_transform(take(data.bags, train)), steps.transform(take(data.bags, test))
-    if method == "1-NN for ridge":
-        distances = euclidean_distances(unknown, known, squared=True)
-        scores = np.array([neighbour_score(distances, labels) - 0.5 for labels in positive[train].T])
-    else:
-        ridge = RidgeCV(PENALTIES, alpha_per_target=True).fit(known, 2.0 * positive[train] - 1)
-        # Rounded, so that identical bags tie whatever the noise.
-        scores = ridge.predict(unknown).reshape(len(test), -1).T.round(7)
-    return [
-        {"dataset": name, "method": method, "fold": number}
-        | {"auc": auc(truth, score), "accuracy": 100 * np.mean((score > 0) == truth)}
-        for name, truth, score in zip(names, positive[test].T, scores)
-    ]
+def plain_scores(name: str, methods: Sequence[str], repeats: int = 1) -> pd.DataFrame:
+    """Some of `MODELS` on one dataset. The folds are those of the first paper's Table 1."""
+    data = load_dataset(name)
+    models = {method: MODELS[method] for method in methods}
+    return score_models(models, data.bags, data.y, benchmark_folds(name, repeats))
 
 
 def fold_scores(
-    datasets: Sequence[str], methods: Sequence[str], workers: Workers, repeats: int = 1
+    datasets: Sequence[str], methods: Sequence[str], workers: Workers = SERIAL, repeats: int = 1
 ) -> pd.DataFrame:
-    tasks = product(by_collection(datasets).values(), methods, range(repeats * N_FOLDS))
-    return workers.table(score_fold, tasks, "folds")
+    """`plain_scores` for many datasets, by the shortcut."""
+    models = {method: MODELS[method] for method in methods}
+    return shared_features.fold_scores(datasets, models, repeats, workers)
 
 
 def table(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
@@ -85,6 +52,7 @@ def table(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
 
 
 def summarise(folds: pd.DataFrame) -> pd.DataFrame:
+    """Each dataset's mean AUC, with its standard error."""
     return mean_and_se(folds, ["dataset"])
 
 
@@ -95,14 +63,10 @@ def baselines(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFram
 
 def ablation(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
     """The recipe with one step undone at a time."""
-    return mean_and_se(fold_scores(datasets, list(ABLATIONS), workers), ["dataset", "method"])
+    return mean_and_se(fold_scores(datasets, ABLATIONS, workers), ["dataset", "method"])
 
 
 def accuracy(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
     """Accuracy over 5 × 10 folds, with its standard error, for the model and the baselines."""
     folds = fold_scores(datasets, ["recommended", *BASELINES], workers, ACCURACY_REPEATS)
-    return (
-        folds.groupby(["dataset", "method"], sort=False)["accuracy"]
-        .agg(accuracy="mean", se="sem")
-        .reset_index()
-    )
+    return mean_and_se(folds, ["dataset", "method"], score="accuracy")
