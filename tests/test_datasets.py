@@ -1,6 +1,8 @@
 import hashlib
+import os
 import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,8 +11,10 @@ from matplotlib.path import Path
 
 import milpaper as mp
 from milpaper.cli import main
+from milpaper.datasets import download
 from milpaper.datasets.catalogue import BENCHMARKS, BUNDLED, at_hand
-from milpaper.datasets.sources import SOURCES, Source
+from milpaper.datasets.raw import read_transposed
+from milpaper.datasets.sources import SOURCES, Collection, Download
 from milpaper.datasets.synthetic import CONCEPT_POLYGON, in_concept
 from milpaper.experiments.results import published
 
@@ -79,10 +83,16 @@ FILES = {"data.csv": b"1 2 3\n4 5 6\n", "bagids.csv": b"1\n1\n2\n", "labels.csv"
 
 
 class Host(BaseHTTPRequestHandler):
+    timeout = 20
+
     def do_GET(self):
         self.server.requests.append(self.path)
-        body, fault = FILES[self.path[1:]], self.server.fault
-        self.send_response(404 if fault == "gone" else 200)
+        body = FILES[self.path[1:]]
+        fault = self.server.faults.pop(0) if self.server.faults else None
+        if fault == "silent":
+            self.server.hung_up.append(self.rfile.read(1) == b"")
+            return
+        self.send_response({"gone": 404, "busy": 503}.get(fault, 200))
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write({"cut": body[:3], "wrong": body.replace(b"1", b"9")}.get(fault, body))
@@ -94,10 +104,14 @@ class Host(BaseHTTPRequestHandler):
 @pytest.fixture
 def host(no_downloads, monkeypatch):
     """A server on loopback that stands in for Fox's host."""
-    with HTTPServer(("127.0.0.1", 0), Host) as server:
-        server.requests, server.fault = [], None
+    with ThreadingHTTPServer(("127.0.0.1", 0), Host) as server:
+        server.requests = []
+        server.faults = []  # one for each of the next requests
+        server.hung_up = []
         checksums = {name: hashlib.sha256(body).hexdigest() for name, body in FILES.items()}
-        monkeypatch.setitem(SOURCES, "fox", Source(f"http://127.0.0.1:{server.server_port}", checksums))
+        source = Download(read_transposed, f"http://127.0.0.1:{server.server_port}", checksums)
+        monkeypatch.setitem(SOURCES, "fox", Collection(download=source))
+        monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
@@ -113,12 +127,37 @@ def test_downloads_once_and_only_when_asked(host):
     assert len(host.requests) == 3
 
 
-@pytest.mark.parametrize("fault", ["cut", "wrong", "gone"])
+@pytest.mark.parametrize("fault", ["cut", "wrong", "gone", "busy"])
 def test_a_bad_download_leaves_nothing(host, no_downloads, fault):
-    host.fault = fault
+    host.faults = [fault] * (1 + download.RETRIES)
     result = CliRunner().invoke(main, ["fetch", "fox"])
     assert result.exit_code == 1 and "Could not download" in result.stderr
     assert not list((no_downloads / "fox").iterdir())
+
+
+@pytest.mark.parametrize("fault", ["busy", "cut"])
+def test_a_passing_fault_is_retried(host, fault):
+    host.faults = [fault] * 2
+    assert mp.load_dataset("fox", download=True).y.tolist() == [1, 0]
+    assert len(host.requests) == len(FILES) + 2
+
+
+def test_a_silent_server_is_left_and_tried_again(host, monkeypatch):
+    monkeypatch.setattr(download, "TIMEOUT", 0.5)
+    host.faults = ["silent"]
+    assert mp.load_dataset("fox", download=True).y.tolist() == [1, 0]
+    assert host.hung_up == [True]
+
+
+def test_downloads_have_the_permissions_of_any_new_file(host, no_downloads, tmp_path):
+    before = os.umask(0o022)
+    try:
+        mp.load_dataset("fox", download=True)
+        (tmp_path / "ordinary").touch()
+    finally:
+        os.umask(before)
+    modes = {path.stat().st_mode for path in (no_downloads / "fox").iterdir()}
+    assert modes == {(tmp_path / "ordinary").stat().st_mode}
 
 
 def test_a_corrupt_file_is_refused_then_fetched_again(host, no_downloads):
@@ -143,6 +182,17 @@ def test_mixture_bags_follow_their_labels(alpha):
     assert (in_concept(np.vstack(data.bags)) == truth.ravel()).all()
     assert (truth.any(axis=1) == data.y).all()
     assert truth[:200].mean() == pytest.approx(max(alpha, 1 / 40), abs=0.02)
+
+
+@pytest.mark.parametrize(("alpha", "count"), [(0.3, 12), (0.29, 12), (0.001, 1)])
+def test_a_fixed_count_is_the_same_in_every_positive_bag(alpha, count):
+    data = mp.make_mixture_bags(alpha, bag_size=40, fixed_count=True, random_state=0)
+    assert [in_concept(bag).sum() for bag in data.bags] == list(count * data.y)
+
+
+def test_the_count_is_binomial_by_default():
+    data = mp.make_mixture_bags(0.3, n_positive=1000, n_negative=0, bag_size=40, random_state=0)
+    assert np.sum(data.instance_y, axis=1).var() == pytest.approx(40 * 0.3 * 0.7, rel=0.15)
 
 
 def test_concept_and_distribution_bags():

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from milpaper.datasets.catalogue import COLLECTIONS, collection_of, list_datasets
+from milpaper.datasets.catalogue import collection_of, list_datasets
 from milpaper.datasets.download import data_home, locate
 from milpaper.datasets.sources import SOURCES
 
@@ -18,8 +18,13 @@ def datasets() -> None:
       MILPAPER_DATA=~/mil-data milpaper datasets
     """
     for name, bundled, at_hand in list_datasets().itertuples(index=False):
-        missing = f"missing: milpaper fetch {collection_of(name)}"
-        click.echo(f"{name:34}{'bundled' if bundled else 'downloaded' if at_hand else missing}")
+        if bundled:
+            state = "bundled"
+        elif at_hand:
+            state = "downloaded"
+        else:
+            state = f"missing: milpaper fetch {collection_of(name)}"
+        click.echo(f"{name:34}{state}")
     click.echo(f"Downloads are kept in {data_home()}")
 
 
@@ -35,9 +40,11 @@ def fetch(names: tuple[str, ...]) -> None:
       milpaper fetch
       milpaper fetch fox sival
     """
-    collections = [name if name in COLLECTIONS else collection_of(name) for name in names or SOURCES]
+    downloads = [collection for collection, source in SOURCES.items() if source.download]
+    collections = [name if name in SOURCES else collection_of(name) for name in names or downloads]
     for collection in dict.fromkeys(collections):
-        if collection in SOURCES:
-            click.echo(f"{collection}: {locate(collection, download=True, progress=sys.stderr.isatty())}")
+        if collection in downloads:
+            folder = locate(collection, download=True, progress=sys.stderr.isatty())
+            click.echo(f"{collection}: {folder}")
         else:
             click.echo(f"{collection}: bundled")

@@ -7,36 +7,33 @@ from difflib import get_close_matches
 import numpy as np
 import pandas as pd
 
-from milpaper.bags import Dataset
+from milpaper.bags import Dataset, check_option
 from milpaper.datasets.download import faults, locate
-from milpaper.datasets.raw import read_birds, read_bundled, read_sival, read_transposed
+from milpaper.datasets.raw import read_bundled
 from milpaper.datasets.sources import SOURCES
 
-_SINGLE = "musk1 musk2 fox tiger elephant protein mutagenesis-easy mutagenesis-hard"
-# In the order of the class numbers, which is that of the first paper's table.
-_CLASSES = {
-    "corel": """african beach historical buses dinosaurs elephants flowers horses mountains food dogs
-        lizards fashion sunset cars waterfalls antique battleships skiing desserts""",
-    "sival": """ajaxorange apple banana bluescrunge candlewithholder cardboardbox checkeredscarf cokecan
-        dataminingbook dirtyrunshoes dirtyworkgloves fabricsoftener feltflowerrug glazedwoodpot goldmedal
-        greenteabox juliespot largespoon rapbook smileyfacedoll spritecan stripednotebook translucentbowl
-        wd40can woodrollingpin""",
-    "birds": """brown-creeper winter-wren pacific-slope-flycatcher red-breasted-nuthatch dark-eyed-junco
-        olive-sided-flycatcher hermit-thrush chestnut-backed-chickadee varied-thrush hermit-warbler
-        swainsons-thrush hammonds-flycatcher western-tanager""",
-}
-
 #: The problems of each collection. They share its bags, and differ in the positive class.
-COLLECTIONS = {name: [name] for name in _SINGLE.split()} | {
-    collection: [f"{collection}/{name}" for name in names.split()] for collection, names in _CLASSES.items()
+COLLECTIONS = {
+    collection: [f"{collection}/{name}" for name in source.classes.split()] or [collection]
+    for collection, source in SOURCES.items()
 }
 DATASETS = [name for names in COLLECTIONS.values() for name in names]
 BIRDS = COLLECTIONS["birds"]
-#: The 53 datasets of the first paper's Table 1.
-BENCHMARKS = [name for name in DATASETS if name not in BIRDS]
+#: The 53 datasets of the first paper's Table 1, in its order.
+BENCHMARKS = [
+    "musk1",
+    "musk2",
+    "fox",
+    "tiger",
+    "elephant",
+    "protein",
+    "mutagenesis-easy",
+    "mutagenesis-hard",
+    *COLLECTIONS["corel"],
+    *COLLECTIONS["sival"],
+]
 #: The five of the second paper, on which most MIL papers report.
 CLASSICS = ["musk1", "musk2", "elephant", "tiger", "fox"]
-BUNDLED = [name for collection, names in COLLECTIONS.items() if collection not in SOURCES for name in names]
 
 
 def collection_of(name: str) -> str:
@@ -46,6 +43,15 @@ def collection_of(name: str) -> str:
         hint = f" Did you mean {' or '.join(close)}?" if close else ""
         raise ValueError(f"There is no dataset {name!r}.{hint} `milpaper datasets` lists them all.")
     return name.partition("/")[0]
+
+
+def is_bundled(name: str) -> bool:
+    """Whether a dataset ships with the package."""
+    return SOURCES[collection_of(name)].download is None
+
+
+#: Those of the 53 that ship with the package.
+BUNDLED = [name for name in BENCHMARKS if is_bundled(name)]
 
 
 def class_number(name: str) -> int:
@@ -64,24 +70,25 @@ def by_collection(names: Iterable[str]) -> dict[str, list[str]]:
 def at_hand(names: Iterable[str]) -> list[str]:
     """Those of the datasets that load without a download."""
     groups = by_collection(names)
-    usable = [collection for collection in groups if collection not in SOURCES or not faults(collection)]
+    usable = [collection for collection in groups if not faults(collection)]
     return [name for collection in usable for name in groups[collection]]
 
 
 def list_datasets() -> pd.DataFrame:
     """The catalogue: each dataset's name, whether it is bundled, and whether it is at hand."""
-    names = pd.Series(DATASETS)
-    return pd.DataFrame(
-        {"dataset": names, "bundled": names.isin(BUNDLED), "at_hand": names.isin(at_hand(DATASETS))}
-    )
+    table = pd.DataFrame({"dataset": DATASETS})
+    table["bundled"] = table["dataset"].map(is_bundled)
+    table["at_hand"] = table["dataset"].isin(at_hand(DATASETS))
+    return table
 
 
 def load_collection(collection: str, *, download: bool = False) -> Dataset:
     """Load the bags that several problems share, with class numbers as their labels."""
-    if collection not in SOURCES:
+    check_option("collection", collection, SOURCES)
+    source = SOURCES[collection].download
+    if source is None:
         return read_bundled(collection)
-    read = {"sival": read_sival, "birds": read_birds}.get(collection, read_transposed)
-    return read(locate(collection, download=download))
+    return source.read(locate(collection, download=download))
 
 
 def load_dataset(name: str, *, download: bool = False) -> Dataset:
@@ -94,8 +101,10 @@ def load_dataset(name: str, *, download: bool = False) -> Dataset:
     >>> load_dataset("musk1")
     Dataset(92 bags, 476 instances, 166 features)
     """
-    data, positive = load_collection(collection_of(name), download=download), class_number(name)
+    data = load_collection(collection_of(name), download=download)
+    positive = class_number(name)
     if data.instance_y is None:
         return replace(data, y=(data.y == positive).astype(int))
     instance_y = [(species == positive).astype(int) for species in data.instance_y]
-    return replace(data, y=np.array([labels.max() for labels in instance_y]), instance_y=instance_y)
+    y = np.array([labels.max() for labels in instance_y])
+    return replace(data, y=y, instance_y=instance_y)

@@ -6,7 +6,10 @@ pooch is imported where it is used: in a notebook without widgets, importing it 
 import os
 from pathlib import Path
 
-from milpaper.datasets.sources import SOURCES
+from milpaper.datasets.sources import SOURCES, Download
+
+RETRIES = 3  # pooch waits one second before the first, and a second longer before each other
+TIMEOUT = 30  # seconds of silence from the server
 
 
 def data_home() -> Path:
@@ -17,11 +20,13 @@ def data_home() -> Path:
 
 
 def faults(collection: str) -> dict[str, str]:
-    """The files of a collection that cannot be used, each with the reason."""
+    """The files of a collection that cannot be used, each with the reason. A bundled one has none."""
     import pooch
 
+    source = SOURCES[collection].download
+    checksums = source.checksums if source else {}
     found = {}
-    for name, checksum in SOURCES[collection].checksums.items():
+    for name, checksum in checksums.items():
         path = data_home() / collection / name
         if not path.is_file():
             found[name] = "is missing"
@@ -31,20 +36,32 @@ def faults(collection: str) -> dict[str, str]:
 
 
 def locate(collection: str, *, download: bool = False, progress: bool = False) -> Path:
-    """Return the folder of a collection, after checking every file in it."""
-    import pooch
-
-    folder, source = data_home() / collection, SOURCES[collection]
+    """Return the folder of a collection that is not bundled, after checking every file in it."""
+    source = SOURCES[collection].download
+    if source is None:
+        raise ValueError(f"{collection} is bundled, and so has no folder of downloads.")
+    folder = data_home() / collection
     for name, fault in faults(collection).items():
         if not download:
             raise FileNotFoundError(
                 f"{folder / name} {fault}. Run `milpaper fetch {collection}`, pass download=True, "
                 "or set MILPAPER_DATA to a folder that has it."
             )
-        url = f"{source.url}/{name}"
-        try:
-            # pooch writes to a temporary file, which gets its name only after the checksum has passed.
-            pooch.retrieve(url, source.checksums[name], name, folder, progressbar=progress)
-        except (OSError, ValueError) as error:
-            raise OSError(f"Could not download {url}: {error}") from error
+        _fetch(source, name, folder, progress)
     return folder
+
+
+def _fetch(source: Download, name: str, folder: Path, progress: bool) -> None:
+    """pooch writes to a temporary file, which gets its name only after the checksum has passed."""
+    import pooch
+
+    def save(url: str, temporary: str, store: pooch.Pooch) -> None:
+        # Only its owner may read a temporary file. A new one in its place gets ordinary permissions.
+        os.remove(temporary)
+        pooch.HTTPDownloader(progressbar=progress, timeout=TIMEOUT)(url, temporary, store)
+
+    store = pooch.Pooch(folder, f"{source.url}/", source.checksums, retry_if_failed=RETRIES)
+    try:
+        store.fetch(name, downloader=save)
+    except (OSError, ValueError) as error:
+        raise OSError(f"Could not download {store.get_url(name)}: {error}") from error

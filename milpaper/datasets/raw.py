@@ -18,6 +18,7 @@ SIVAL_MISSED_STARTS = [2571, 3513, 9077, 30086, 39840]
 
 
 def read_bundled(name: str) -> Dataset:
+    """A file of data/bundled: all instances, the row at which each bag starts, and each bag's class."""
     with files("milpaper.data").joinpath("bundled", f"{name}.npz").open("rb") as file:
         arrays = np.load(file)
         return Dataset(np.split(arrays["features"], arrays["starts"][1:]), arrays["classes"])
@@ -32,19 +33,24 @@ def read_transposed(folder: Path) -> Dataset:
 
 
 def read_sival(folder: Path) -> Dataset:
+    """Eight MATLAB tables, whose rows hold a bag id, the features and a class."""
     rows = np.vstack([loadmat(folder / f"SIVAL{part}.mat")["data"] for part in range(1, 9)])
     rows = rows[np.argsort(rows[:, -1], kind="stable")]
     starts = np.union1d(_starts(rows[:, 0]), _starts(rows[:, -1]))
     starts = np.union1d(np.setdiff1d(starts, SIVAL_FALSE_STARTS), SIVAL_MISSED_STARTS)
     starts = starts[1:]  # only four rows of the first bag survive in these files
-    return Dataset(np.split(rows[:, 1:-1].copy(), starts)[1:], rows[starts, -1].astype(int))
+    features = rows[:, 1:-1].copy()
+    classes = rows[starts, -1].astype(int)
+    return Dataset(np.split(features, starts)[1:], classes)
 
 
 def read_birds(folder: Path) -> Dataset:
     """A recording may hold several species, so the classes are in `instance_y`, and `y` is None."""
     rows = np.loadtxt(folder / "hja_birdsong_features.txt", delimiter=",", skiprows=1)
     species = np.loadtxt(folder / "hja_birdsong_instance_labels.txt", int, delimiter=",", skiprows=1)[:, 1]
-    rows, species = rows[species != -1], species[species != -1]
+    labelled = species != -1
+    rows = rows[labelled]
+    species = species[labelled]
     cuts = _starts(rows[:, 0])[1:]
     return Dataset(np.split(rows[:, 1:].copy(), cuts), instance_y=np.split(species, cuts))
 

@@ -1,7 +1,5 @@
 """Problems whose instance labels are known, because we draw them."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.utils import check_random_state
 
@@ -22,14 +20,15 @@ def make_concept_bags(
     n_negative: int = 30,
     bag_size: int = 10,
     concept_width: float = 0.1,
-    random_state: Any = None,
+    random_state: int | np.random.RandomState | None = None,
 ) -> Dataset:
     """Bags with a tight concept, as in Fig. 1(a) of the first paper.
 
     The background is uniform on [-3, 3]². In each positive bag, one instance comes instead from a
     Gaussian at the origin with standard deviation `concept_width`.
     """
-    rng, y = check_random_state(random_state), _labels(n_positive, n_negative, bag_size)
+    rng = check_random_state(random_state)
+    y = _labels(n_positive, n_negative, bag_size)
     bags = rng.uniform(-3, 3, (len(y), bag_size, 2))
     bags[:n_positive, 0] = rng.normal(0, concept_width, (n_positive, 2))
     return Dataset(list(bags), y, instance_y=list(np.outer(y, np.arange(bag_size) == 0)))
@@ -41,10 +40,11 @@ def make_distribution_bags(
     n_negative: int = 30,
     bag_size: int = 10,
     shift: float = 1.0,
-    random_state: Any = None,
+    random_state: int | np.random.RandomState | None = None,
 ) -> Dataset:
     """Bags without a concept: two unit Gaussians, the positive one `shift` along the first feature."""
-    rng, y = check_random_state(random_state), _labels(n_positive, n_negative, bag_size)
+    rng = check_random_state(random_state)
+    y = _labels(n_positive, n_negative, bag_size)
     bags = rng.normal(size=(len(y), bag_size, 2))
     bags[:n_positive, :, 0] += shift
     return Dataset(list(bags), y)
@@ -56,7 +56,9 @@ def in_concept(points: np.ndarray) -> np.ndarray:
     inside = np.zeros(len(x), dtype=bool)
     for (x0, y0), (x1, y1) in zip(CONCEPT_POLYGON, np.roll(CONCEPT_POLYGON, -1, axis=0)):
         if y0 != y1:
-            inside ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
+            beside_edge = (y0 > y) != (y1 > y)
+            crossing = x0 + (y - y0) * (x1 - x0) / (y1 - y0)
+            inside ^= beside_edge & (x < crossing)
     return inside
 
 
@@ -67,7 +69,7 @@ def make_mixture_bags(
     n_negative: int = 30,
     bag_size: int = 40,
     fixed_count: bool = False,
-    random_state: Any = None,
+    random_state: int | np.random.RandomState | None = None,
 ) -> Dataset:
     """Bags that follow Eq. 1 of the second paper, on the polygon of Gehler and Chapelle.
 
@@ -75,9 +77,11 @@ def make_mixture_bags(
     none gets one. Points are uniform within their region. `instance_y` holds the true labels.
     With `fixed_count`, every positive bag has ``round(alpha * bag_size)`` concept instances instead.
     """
-    rng, y = check_random_state(random_state), _labels(n_positive, n_negative, bag_size)
+    rng = check_random_state(random_state)
+    y = _labels(n_positive, n_negative, bag_size)
     concept = draw_instance_labels(alpha, y, bag_size, rng, fixed_count).ravel()
-    points, wrong = np.empty((len(concept), 2)), np.arange(len(concept))
+    points = np.empty((len(concept), 2))
+    wrong = np.arange(len(concept))
     while len(wrong):
         points[wrong] = rng.uniform(-3, 3, (len(wrong), 2))
         wrong = wrong[in_concept(points[wrong]) != concept[wrong]]
@@ -91,7 +95,7 @@ def make_digit_bags(
     n_positive: int = 25,
     n_negative: int = 25,
     bag_size: int = 10,
-    random_state: Any = None,
+    random_state: int | np.random.RandomState | None = None,
 ) -> Dataset:
     """Bags of scikit-learn's 8 × 8 digits, in which `digit` is the concept. No image is used twice.
 
@@ -99,7 +103,8 @@ def make_digit_bags(
     """
     from sklearn.datasets import load_digits  # slow to import
 
-    rng, y = check_random_state(random_state), _labels(n_positive, n_negative, bag_size)
+    rng = check_random_state(random_state)
+    y = _labels(n_positive, n_negative, bag_size)
     concept = draw_instance_labels(alpha, y, bag_size, rng)
     images, digits = load_digits(return_X_y=True)
     bags = np.empty((*concept.shape, images.shape[1]))
@@ -119,7 +124,7 @@ def make_cluster_bags(
     n_positive: int = 100,
     n_negative: int = 200,
     bag_size: int = 10,
-    random_state: Any = None,
+    random_state: int | np.random.RandomState | None = None,
 ) -> Dataset:
     """Bags that can strain or break the mixture assumption, one way at a time.
 
@@ -135,11 +140,15 @@ def make_cluster_bags(
         How much positive bags favour the first five background clusters, and negative bags the others.
         At 0 both have one background, as Eq. 1 assumes. At 1 they share none.
     """
-    rng, y = check_random_state(random_state), _labels(n_positive, n_negative, bag_size)
+    rng = check_random_state(random_state)
+    y = _labels(n_positive, n_negative, bag_size)
     concept = draw_instance_labels(alpha, y, bag_size, rng)
-    last_five = rng.random_sample(concept.shape) < (1 - class_effect * (2 * y[:, None] - 1)) / 2
+    sign = 2 * y[:, None] - 1
+    last_five = rng.random_sample(concept.shape) < (1 - class_effect * sign) / 2
     cluster = np.where(concept, 10, 5 * last_five + rng.randint(5, size=concept.shape))
-    bags = rng.normal(3 * np.eye(11)[cluster], spread) + rng.normal(0, bag_effect, (len(y), 1, 11))
+    centres = 3 * np.eye(11)
+    bags = rng.normal(centres[cluster], spread)
+    bags += rng.normal(0, bag_effect, (len(y), 1, 11))
     return Dataset(list(bags), y, instance_y=list(concept))
 
 
