@@ -67,6 +67,37 @@ def test_resume_skips_only_what_is_complete(reproduce, tmp_path, monkeypatch):
     assert "wrote" in reproduce(NAME, "--resume").output
 
 
+@pytest.mark.parametrize("file", ["dissimilarity_auc.csv", "dissimilarity_auc_folds.csv"])
+@pytest.mark.parametrize("flags", [[], ["--resume"]])
+def test_rows_for_missing_data_are_dropped_only_on_request(reproduce, tmp_path, file, flags):
+    path = tmp_path / "out" / file
+    path.parent.mkdir()
+    stored(path.stem).query("dataset == 'fox'").to_csv(path, index=False)
+    before = contents(path.parent)
+    result = reproduce("dissimilarity-measures", NAME, *flags)
+    assert result.exit_code == 1 and "milpaper fetch fox" in result.stderr and "--overwrite" in result.stderr
+    assert contents(path.parent) == before
+    assert reproduce(NAME, "--overwrite", *flags).exit_code == 0
+    assert set(pd.read_csv(path)["dataset"]) == {"musk1"}
+
+
+def test_resume_keeps_a_fuller_table(reproduce, tmp_path):
+    out = tmp_path / "out"
+    out.mkdir()
+    for path in EXPERIMENTS[NAME].paths(out):
+        stored(path.stem).to_csv(path, index=False)
+    before = contents(out)
+    assert "already finished" in reproduce(NAME, "--resume").output
+    assert contents(out) == before
+
+
+def test_an_unreadable_table_is_named(reproduce, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "dissimilarity_auc.csv").touch()
+    assert "dissimilarity_auc.csv is not a table" in reproduce(NAME).stderr
+    assert reproduce(NAME, "--overwrite").exit_code == 0
+
+
 @pytest.mark.parametrize("experiment", EXPERIMENTS.values(), ids=list(EXPERIMENTS))
 def test_every_experiment_is_stored_for_all_of_its_datasets(experiment):
     table = stored(experiment.name.replace("-", "_"))

@@ -36,20 +36,39 @@ class Experiment:
     def path(self, folder: Path, suffix: str = "") -> Path:
         return folder / f"{self.name.replace('-', '_')}{suffix}.csv"
 
+    def paths(self, folder: Path) -> list[Path]:
+        """All the files that this experiment writes."""
+        suffixes = ["", "_folds"] if self.summarise else [""]
+        return [self.path(folder, suffix) for suffix in suffixes]
+
     def is_finished(self, folder: Path, datasets: Sequence[str]) -> bool:
         """Whether `folder` has this experiment's files, with rows for all of `datasets`."""
-        if not self.path(folder).exists() or (self.summarise and not self.path(folder, "_folds").exists()):
-            return False
-        return set(datasets) <= set(pd.read_csv(self.path(folder)).get("dataset", []))
+        return all(path.exists() and set(datasets) <= _datasets_in(path) for path in self.paths(folder))
+
+    def would_lose(self, folder: Path, datasets: Sequence[str]) -> list[str]:
+        """The datasets that have rows in `folder`, and would have none after a run on `datasets`."""
+        left_out = [name for name in self.datasets if name not in datasets]
+        if not left_out:
+            return []
+        held = {name for path in self.paths(folder) if path.exists() for name in _datasets_in(path)}
+        return [name for name in left_out if name in held]
 
     def write(self, folder: Path, datasets: Sequence[str], workers: Workers) -> None:
         """Run, and replace the files only when all of them are complete."""
         table = self.run(datasets, workers) if self.datasets else self.run(workers)
-        tables = {"": self.summarise(table), "_folds": table} if self.summarise else {"": table}
+        tables = [self.summarise(table), table] if self.summarise else [table]
         with ExitStack() as stack:
-            for suffix, rows in tables.items():
-                temporary = stack.enter_context(atomic(self.path(folder, suffix)))
+            for path, rows in zip(self.paths(folder), tables):
+                temporary = stack.enter_context(atomic(path))
                 rows.round(DECIMALS).to_csv(temporary, index=False, lineterminator="\n")
+
+
+def _datasets_in(path: Path) -> set[str]:
+    try:
+        table = pd.read_csv(path)
+    except ValueError as error:
+        raise ValueError(f"{path} is not a table of results: {error}. Move or delete it.") from error
+    return set(table.get("dataset", []))
 
 
 _ALL = [
