@@ -20,11 +20,12 @@ def megabytes(field: str) -> float:
     return next(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024 / 1e6
 
 
-def measure_case(case: str, factor: int) -> dict:
+def measure_case(case: str, factor: int) -> dict[str, str | float]:
     rng = np.random.default_rng(0)
-    work: Callable
+    work: Callable[..., np.ndarray]
     if case == CASES[0]:
-        work, bags = bag_dissimilarities, list(rng.normal(size=(2, 4000 * factor, 30)))
+        bags = list(rng.normal(size=(2, 4000 * factor, 30)))
+        work = bag_dissimilarities
     else:
         # Equal bags are computed once, so the copies get noise.
         sival = load_dataset("sival/apple").bags

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -21,9 +21,10 @@ from milpaper.experiments.dissimilarity_auc import REPEATS
 SAMPLED_FOLDS = 5
 QUERY_STEP = 50  # scikit-learn is timed on every 50th query
 PRODUCT_TILES = [256, 512, 1024, 2048]  # the baseline is the fastest of these
+T = TypeVar("T")
 
 
-def timed(work: Callable, *arguments: Any, repeats: int = 1) -> tuple[float, Any]:
+def timed(work: Callable[..., T], *arguments: object, repeats: int = 1) -> tuple[float, T]:
     """The shortest time in seconds, and the result."""
     times = []
     for _ in range(repeats):
@@ -42,7 +43,8 @@ def pipelines_time(data: Dataset, matrix: np.ndarray, n_problems: int) -> float:
 
 def against_products(data: Dataset) -> tuple[float, float]:
     """The two take turns, so that a slow spell of the machine falls on both."""
-    ours, bare = [], []
+    ours = []
+    bare = []
     for _ in range(8):
         ours.append(timed(bag_dissimilarities, data.bags)[0])
         bare += [timed(bare_products, data.bags, tile)[0] for tile in PRODUCT_TILES]
@@ -56,12 +58,16 @@ def table_1() -> None:
 
 
 def million_instances() -> tuple[float, float]:
-    bags, y = np.random.default_rng(0).normal(size=(26_000, 40, 8)), np.arange(26_000) % 2
+    bags = np.random.default_rng(0).normal(size=(26_000, 40, 8))
+    y = np.arange(26_000) % 2
     bags[y == 1, :12] += 2
-    known, unknown = list(bags[:25_000]), list(bags[25_000:])
+    known = list(bags[:25_000])
+    unknown = list(bags[25_000:])
     ours, _ = timed(lambda: MixtureClassifier().fit(known, y[:25_000]).predict(unknown))
     fitting, search = timed(NearestNeighbors(n_neighbors=20, n_jobs=-1).fit, np.vstack(known))
-    return ours, fitting + QUERY_STEP * timed(search.kneighbors, np.vstack(known + unknown)[::QUERY_STEP])[0]
+    queries = np.vstack(known + unknown)[::QUERY_STEP]
+    querying, _ = timed(search.kneighbors, queries)
+    return ours, fitting + QUERY_STEP * querying
 
 
 def measure() -> pd.DataFrame:
