@@ -108,6 +108,13 @@ def test_the_kernel_look_up_equals_a_plain_rbf_svm():
         assert fast.score(10, 2, **settings) == pytest.approx(plain.score(10, 2, **settings))
 
 
+@pytest.mark.parametrize(("name", "fold"), [("musk2", 3), ("tiger", 21), ("fox", 42)])
+def test_stored_svm_folds_recompute(name, fold, need):
+    need(name)
+    live = pd.DataFrame(mixture_accuracy.score_fold(name, fold)).drop(columns="choice")
+    assert_stored("mixture_accuracy_folds", live, ["dataset", "fold"], tolerance=0.005)
+
+
 def test_the_choice_of_eq_12_solves_eq_10_for_alpha():
     protocol, eq_12 = mixture_accuracy.score_fold("musk1", 0, ["protocol", "Eq. 12"])
     fold = mixture_accuracy.SvmFold("musk1", 0, mixture_accuracy.plain_svms)

@@ -111,16 +111,17 @@ def redeal_background(data: Dataset) -> Dataset:
     return replace(data, bags=split_like(instances, data.bags))
 
 
-def _score_species(name: str, background: str) -> Rows:
+def score_species(name: str, background: str, settings: Sequence[Setting] = SETTINGS) -> Rows:
+    """The rules on one of the Birds problems, whose `background` is "recorded" or "redealt"."""
     data = load_dataset(name)
     in_positive_bags = [labels for labels in data.instance_y or [] if labels.any()]
     truth = np.concatenate(in_positive_bags).mean()
     if background == "redealt":
         data = redeal_background(data)
-    rows = score_rules(data, SETTINGS, interval=True)
+    rows = score_rules(data, settings, interval=True)
     return [{"dataset": name, "background": background, "truth": truth} | row for row in rows]
 
 
 def birds(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
     """Every rule on the Birds problems, as recorded and with their backgrounds redealt."""
-    return workers.table(_score_species, product(datasets, ["recorded", "redealt"]), "species")
+    return workers.table(score_species, product(datasets, ["recorded", "redealt"]), "species")

@@ -67,7 +67,11 @@ def summarise(repeats: pd.DataFrame) -> pd.DataFrame:
 def small_alpha(workers: Workers = SERIAL) -> pd.DataFrame:
     """The paper's two suggestions for α = 0.05: a smaller k, and more bags."""
     tasks = product([0.05], range(REPEATS), [3, 5, 10, 20], [60, 240])
-    repeats = workers.table(score_repeat, tasks, "draws")
+    return summarise_errors(workers.table(score_repeat, tasks, "draws"))
+
+
+def summarise_errors(repeats: pd.DataFrame) -> pd.DataFrame:
+    """The mean bag error for each number of bags and k, with its standard error over the repeats."""
     return repeats.groupby(["bags", "k"])["bag_error"].agg(bag_error="mean", se="sem").reset_index()
 
 

@@ -1,0 +1,128 @@
+"""A sample of every table in data/results is recomputed. A new table needs an entry in `SAMPLES`."""
+
+from collections.abc import Callable
+from importlib.resources import files
+from typing import NamedTuple
+from unittest.mock import patch
+
+import pandas as pd
+import pytest
+
+from milpaper.experiments import (
+    alpha_truth,
+    dissimilarity_auc,
+    dissimilarity_synthetic,
+    meeting,
+    mixture_accuracy,
+    mixture_synthetic,
+    recommended,
+)
+from milpaper.experiments.results import DECIMALS, stored
+
+MUSK = ["musk1"]
+BIRD = "birds/winter-wren"
+RULE = ["classifier", "hold_out", "method"]
+SVM_TOLERANCE = 0.005  # the solver stops at a point that depends on rounding
+
+
+class Sample(NamedTuple):
+    """`recompute` returns some rows, with at least the stored columns. `keys` identify a row."""
+
+    keys: list[str]
+    recompute: Callable[[], pd.DataFrame | list[dict]]
+    needs: str = "musk1"
+    tolerance: float = 10**-DECIMALS
+
+
+def polygon_repeats(alpha, **settings):
+    repeats = range(mixture_synthetic.REPEATS)
+    return pd.DataFrame([mixture_synthetic.score_repeat(alpha, each, **settings)[0] for each in repeats])
+
+
+def with_stored_svm_settings(experiment):
+    """Choosing C and γ takes most of the time, and the sample of mixture_accuracy_folds checks that."""
+    folds = stored("mixture_accuracy_folds").query("dataset == 'musk1'")
+    with patch.object(mixture_accuracy.SvmFold, "choose", side_effect=zip(folds["C"], folds["gamma"])):
+        return experiment(MUSK)
+
+
+@patch.multiple(mixture_accuracy, COSTS=[1], GAMMAS=[2, 8])
+def part_of_the_grid():
+    return mixture_accuracy.grid(MUSK)
+
+
+SAMPLES = {
+    "alpha_birds": Sample(
+        ["dataset", "background", *RULE],
+        lambda: alpha_truth.score_species(BIRD, "redealt", alpha_truth.SETTINGS[:1]),
+        needs=BIRD,
+    ),
+    "alpha_coverage": Sample(
+        ["source", "alpha", "draw", *RULE],
+        lambda: alpha_truth.score_draw("digits", 0.2, 7, alpha_truth.SETTINGS[:1], interval=True),
+    ),
+    "alpha_stress": Sample(
+        ["source", "alpha", "draw", *RULE],
+        lambda: alpha_truth.score_draw("backgrounds differ", 0.4, 1, alpha_truth.SETTINGS, interval=False),
+    ),
+    "dissimilarity_auc": Sample(
+        ["dataset", "direction"], lambda: dissimilarity_auc.summarise(dissimilarity_auc.table(["elephant"]))
+    ),
+    "dissimilarity_auc_folds": Sample(
+        ["dataset", "direction", "fold"], lambda: dissimilarity_auc.table(MUSK)
+    ),
+    "dissimilarity_measures": Sample(
+        ["problem", "draw", "measure"], lambda: dissimilarity_synthetic.score_draw("concept", 3)
+    ),
+    "dissimilarity_protocol": Sample(
+        ["dataset", "variant", "direction"], lambda: dissimilarity_auc.protocol_variants(MUSK)
+    ),
+    "dissimilarity_prototypes": Sample(
+        ["dataset", "direction", "prototypes"], lambda: dissimilarity_auc.one_class_prototypes(MUSK)
+    ),
+    "meeting_benchmarks": Sample(["dataset", "method"], lambda: meeting.benchmarks(MUSK)),
+    "meeting_map": Sample(["alpha", "bag_size", "positive"], lambda: meeting.score_map_cell(0.1, 5, 10)),
+    # Even one row takes 50 folds, so this starts from the stored folds, which have a sample of their own.
+    "mixture_accuracy": Sample(
+        ["dataset"], lambda: mixture_accuracy.summarise(stored("mixture_accuracy_folds"))
+    ),
+    "mixture_accuracy_folds": Sample(
+        ["dataset", "fold"], lambda: mixture_accuracy.score_fold("musk1", 17), tolerance=SVM_TOLERANCE
+    ),
+    "mixture_choices": Sample(
+        ["dataset", "choice"],
+        lambda: with_stored_svm_settings(mixture_accuracy.choices),
+        tolerance=SVM_TOLERANCE,
+    ),
+    "mixture_draws": Sample(
+        ["fixed_count", "repeat"],
+        lambda: [mixture_synthetic.score_repeat(0.3, 57, fixed_count=fixed)[0] for fixed in (False, True)],
+    ),
+    "mixture_grid": Sample(["dataset", "C", "gamma"], part_of_the_grid, tolerance=SVM_TOLERANCE),
+    "mixture_small_alpha": Sample(
+        ["bags", "k"], lambda: mixture_synthetic.summarise_errors(polygon_repeats(0.05, k=3))
+    ),
+    "mixture_synthetic": Sample(["alpha"], lambda: mixture_synthetic.summarise(polygon_repeats(0.2))),
+    "mixture_synthetic_folds": Sample(["alpha", "repeat"], lambda: mixture_synthetic.score_repeat(0.7, 4)),
+    "recommended_ablation": Sample(["dataset", "method"], lambda: recommended.ablation(MUSK)),
+    "recommended_accuracy": Sample(["dataset", "method"], lambda: recommended.accuracy(MUSK)),
+    "recommended_auc": Sample(["dataset"], lambda: recommended.summarise(recommended.table(MUSK))),
+    "recommended_auc_folds": Sample(["dataset", "fold"], lambda: recommended.table(MUSK)),
+    "recommended_baselines": Sample(["dataset", "method"], lambda: recommended.baselines(MUSK)),
+}
+
+
+def test_every_stored_table_has_a_sample():
+    names = [path.name for path in files("milpaper.data").joinpath("results").iterdir()]
+    assert {name.removesuffix(".csv") for name in names if name.endswith(".csv")} == set(SAMPLES)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_sample_recomputes(name, need):
+    sample = SAMPLES[name]
+    need(sample.needs)
+    table = stored(name)
+    live = pd.DataFrame(sample.recompute())[table.columns]
+    assert len(live)
+    expected = live[sample.keys].merge(table, how="left", validate="one_to_one")[table.columns]
+    pd.testing.assert_frame_equal(live, expected, check_dtype=False, rtol=0, atol=sample.tolerance)
