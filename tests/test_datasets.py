@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from matplotlib.path import Path
+from scipy.sparse import issparse
 
 import milpaper as mp
+from milpaper.bags import bag_sizes
 from milpaper.cli import main
 from milpaper.datasets import download
 from milpaper.datasets.catalogue import BENCHMARKS, BUNDLED, at_hand
@@ -33,12 +35,20 @@ from milpaper.experiments.results import published
         "mutagenesis-hard": (42, 13, 2132, 7),
         "sival/apple": (1498, 60, 47351, 30),
         "birds/brown-creeper": (548, 162, 4998, 38),
+        "ucsb-breast": (58, 26, 2002, 708),
+        "web": (75, 21, 2212, 5863),
+        "newsgroups/1": (100, 50, 5443, 200),
+        "newsgroups/2": (100, 50, 3094, 200),
+        "newsgroups/3": (100, 50, 5175, 200),
+        "trec/1": (400, 200, 3224, 66552),
+        "trec/10": (400, 200, 3453, 66082),
     }.items(),
 )
 def test_counts(name, counts, need):
     need(name)
     data = mp.load_dataset(name)
-    assert (len(data.bag_ids), data.y.sum(), sum(map(len, data.bags)), len(data.feature_names)) == counts
+    assert (len(data.bag_ids), data.y.sum(), bag_sizes(data.bags).sum(), len(data.feature_names)) == counts
+    assert issparse(data.bags[0]) == name.startswith(("web", "trec"))
     assert set(data.y) == {0, 1}
 
 
@@ -167,6 +177,17 @@ def test_a_corrupt_file_is_refused_then_fetched_again(host, no_downloads):
         mp.load_dataset("fox")
     assert CliRunner().invoke(main, ["fetch", "fox"]).exit_code == 0
     assert mp.load_dataset("fox").y.tolist() == [1, 0]
+
+
+def test_a_prefix_fetches_each_of_its_datasets_into_its_own_folder(host, no_downloads, monkeypatch):
+    for number in (1, 2, 3):
+        source = SOURCES["fox"].download._replace(folder=f"news-{number}")
+        monkeypatch.setitem(SOURCES, f"newsgroups/{number}", Collection(download=source))
+    assert CliRunner().invoke(main, ["fetch", "newsgroups"]).exit_code == 0
+    assert sorted(path.name for path in no_downloads.iterdir()) == ["news-1", "news-2", "news-3"]
+    assert mp.load_dataset("newsgroups/2").y.tolist() == [1, 0]
+    with pytest.raises(ValueError, match="Did you mean newsgroups/1 or"):
+        mp.load_dataset("newsgroups")
 
 
 def test_the_polygon(rng):

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from milpaper.datasets.catalogue import collection_of, list_datasets
+from milpaper.datasets.catalogue import collection_of, datasets_under, list_datasets
 from milpaper.datasets.download import data_home, locate
 from milpaper.datasets.sources import SOURCES
 
@@ -31,7 +31,7 @@ def datasets() -> None:
 @click.command()
 @click.argument("names", nargs=-1)
 def fetch(names: tuple[str, ...]) -> None:
-    """Download the named datasets, or all of them (18 MB).
+    """Download the named datasets, or all of them (31 MB).
 
     Files go to MILPAPER_DATA if it is set, else to your cache. Each is checked against its SHA-256.
 
@@ -41,7 +41,8 @@ def fetch(names: tuple[str, ...]) -> None:
       milpaper fetch fox sival
     """
     downloads = [collection for collection, source in SOURCES.items() if source.download]
-    collections = [name if name in SOURCES else collection_of(name) for name in names or downloads]
+    wanted = [each for name in names or downloads for each in datasets_under(name) or [name]]
+    collections = [collection_of(name) for name in wanted]
     for collection in dict.fromkeys(collections):
         if collection in downloads:
             folder = locate(collection, download=True, progress=sys.stderr.isatty())

@@ -10,7 +10,7 @@ from joblib import cpu_count
 
 from milpaper.bags import Dataset, bag_sizes
 from milpaper.datasets.catalogue import BUNDLED, DATASETS, collection_of, load_dataset
-from milpaper.datasets.download import data_home
+from milpaper.datasets.download import folder_of
 from milpaper.datasets.readers import read_bags
 from milpaper.datasets.readers.grouping import match_label
 
@@ -59,7 +59,7 @@ def files_behind(source: str) -> list[Path]:
     """The files that loading `source` reads."""
     if Path(source).is_file() or source not in DATASETS:
         return [Path(source)]
-    return [] if source in BUNDLED else list((data_home() / collection_of(source)).glob("*"))
+    return [] if source in BUNDLED else list(folder_of(collection_of(source)).glob("*"))
 
 
 def two_classes(data: Dataset, typed: str | None) -> tuple[np.ndarray, list]:

@@ -36,13 +36,18 @@ BENCHMARKS = [
 CLASSICS = ["musk1", "musk2", "elephant", "tiger", "fox"]
 
 
+def datasets_under(prefix: str) -> list[str]:
+    """The datasets whose names start with `prefix` and a slash, such as all of "sival" or of "trec"."""
+    return [name for name in DATASETS if name.startswith(f"{prefix}/")]
+
+
 def collection_of(name: str) -> str:
     """The collection that holds a dataset's bags."""
     if name not in DATASETS:
-        close = COLLECTIONS.get(name, get_close_matches(str(name).lower(), DATASETS))[:3]
+        close = (datasets_under(name) or get_close_matches(str(name).lower(), DATASETS))[:3]
         hint = f" Did you mean {' or '.join(close)}?" if close else ""
         raise ValueError(f"There is no dataset {name!r}.{hint} `milpaper datasets` lists them all.")
-    return name.partition("/")[0]
+    return name if name in COLLECTIONS else name.partition("/")[0]
 
 
 def is_bundled(name: str) -> bool:
@@ -94,7 +99,8 @@ def load_collection(collection: str, *, download: bool = False) -> Dataset:
 def load_dataset(name: str, *, download: bool = False) -> Dataset:
     """Load a benchmark, such as "musk1", "corel/horses" or "sival/apple", with labels 0 and 1.
 
-    The network is used only with ``download=True``. Only Birds has instance labels.
+    The network is used only with ``download=True``. Only Birds has instance labels. The bags of "web"
+    and of "trec/1" to "trec/10" are sparse.
 
     Examples
     --------

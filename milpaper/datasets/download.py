@@ -19,6 +19,13 @@ def data_home() -> Path:
     return Path(os.environ.get("MILPAPER_DATA") or pooch.os_cache("milpaper")).expanduser()
 
 
+def folder_of(collection: str) -> Path:
+    """Where the downloaded files of a collection belong."""
+    source = SOURCES[collection].download
+    name = source.folder if source and source.folder else collection
+    return data_home() / name
+
+
 def faults(collection: str) -> dict[str, str]:
     """The files of a collection that cannot be used, each with the reason. A bundled one has none."""
     import pooch
@@ -27,7 +34,7 @@ def faults(collection: str) -> dict[str, str]:
     checksums = source.checksums if source else {}
     found = {}
     for name, checksum in checksums.items():
-        path = data_home() / collection / name
+        path = folder_of(collection) / name
         if not path.is_file():
             found[name] = "is missing"
         elif pooch.file_hash(str(path)) != checksum:
@@ -40,7 +47,7 @@ def locate(collection: str, *, download: bool = False, progress: bool = False) -
     source = SOURCES[collection].download
     if source is None:
         raise ValueError(f"{collection} is bundled, and so has no folder of downloads.")
-    folder = data_home() / collection
+    folder = folder_of(collection)
     for name, fault in faults(collection).items():
         if not download:
             raise FileNotFoundError(

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 from scipy.io import loadmat
+from scipy.sparse import csr_array
 
-from milpaper.bags import Dataset
+from milpaper.bags import Bag, Bags, Dataset
 
 # Rows, counted from 0 after sorting by class, at which SIVAL's bag ids are wrong.
 SIVAL_FALSE_STARTS = [2572, 3527, 9076, 11248, 14154, 33437, 33439, 39841]
@@ -18,14 +19,21 @@ SIVAL_MISSED_STARTS = [2571, 3513, 9077, 30086, 39840]
 
 
 def read_bundled(name: str) -> Dataset:
-    """A file of data/bundled: all instances, the row at which each bag starts, and each bag's class."""
+    """A file of data/bundled: all instances, the row at which each bag starts, and each bag's class.
+
+    Sparse instances are stored as the three arrays of a CSR matrix.
+    """
     with files("milpaper.data").joinpath("bundled", f"{name}.npz").open("rb") as file:
         arrays = np.load(file)
-        return Dataset(np.split(arrays["features"], arrays["starts"][1:]), arrays["classes"])
+        if "features" in arrays:
+            features = arrays["features"]
+        else:
+            features = csr_array((arrays["data"], arrays["indices"], arrays["indptr"]))
+        return Dataset(_cut(features, arrays["starts"]), arrays["classes"])
 
 
 def read_transposed(folder: Path) -> Dataset:
-    """Fox, Tiger and Mutagenesis: a column for each instance, with ids and labels in separate files."""
+    """Fox, Tiger, Mutagenesis and Newsgroups: a column for each instance, and files of ids and labels."""
     features = np.loadtxt(folder / "data.csv").T.copy()
     starts = _starts(np.loadtxt(folder / "bagids.csv"))
     labels = np.maximum.reduceat(np.loadtxt(folder / "labels.csv"), starts)
@@ -53,6 +61,19 @@ def read_birds(folder: Path) -> Dataset:
     species = species[labelled]
     cuts = _starts(rows[:, 0])[1:]
     return Dataset(np.split(rows[:, 1:].copy(), cuts), instance_y=np.split(species, cuts))
+
+
+def read_trec(folder: Path, name: str) -> Dataset:
+    """A MATLAB file with a sparse row for each instance, and each instance's bag id and label."""
+    arrays = loadmat(folder / name)
+    starts = _starts(arrays["bag_ids"].ravel())
+    labels = np.maximum.reduceat(arrays["labels"].toarray().ravel(), starts)
+    return Dataset(_cut(csr_array(arrays["features"]), starts), (labels > 0).astype(int))
+
+
+def _cut(instances: Bag, starts: np.ndarray) -> Bags:
+    stops = [*starts[1:], instances.shape[0]]
+    return [instances[start:stop] for start, stop in zip(starts, stops)]
 
 
 def _starts(ids: np.ndarray) -> np.ndarray:

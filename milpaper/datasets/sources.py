@@ -2,19 +2,24 @@
 
 # ruff: noqa: E501
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from milpaper.bags import Dataset
-from milpaper.datasets.raw import read_birds, read_sival, read_transposed
+from milpaper.datasets.raw import read_birds, read_sival, read_transposed, read_trec
 
 
 class Download(NamedTuple):
-    """The reader of a folder, and the pinned address and SHA-256 of each file that belongs in it."""
+    """The reader of a folder, and the pinned address and SHA-256 of each file that belongs in it.
+
+    The folder has the name of its collection, unless `folder` gives another.
+    """
 
     read: Callable[[Path], Dataset]
     url: str
     checksums: dict[str, str]
+    folder: str = ""
 
 
 class Collection(NamedTuple):
@@ -30,6 +35,13 @@ class Collection(NamedTuple):
 
 GITHUB = "https://raw.githubusercontent.com"
 MI_PROBLEMS = f"{GITHUB}/pevnak/MIProblems/11621590cc4ad6090daa607b699bf18fa0ee310b"
+EM_DD = f"{GITHUB}/aaasss0636/em-dd/197d97096c006ef1bdd5330354597dd66ce7293c/training-data"
+
+
+def _trec(number: int, checksum: str) -> Collection:
+    name = f"trec_{number}_200x200_matlab.mat"
+    return Collection(download=Download(partial(read_trec, name=name), EM_DD, {name: checksum}, "trec"))
+
 
 SOURCES = {
     "musk1": Collection(),
@@ -124,4 +136,49 @@ SOURCES = {
             },
         ),
     ),
+    "ucsb-breast": Collection(),
+    "web": Collection(),
+    "newsgroups/1": Collection(
+        download=Download(
+            read_transposed,
+            f"{MI_PROBLEMS}/Newsgroups1",
+            {
+                "data.csv": "aea242fe904236e863bd0b28d893f2b2c64b394bda96263a98cc13d7706feee0",
+                "bagids.csv": "f0c71e068bdfdbffd27b6b4f46185df1d29a25eba2911f6b9576e53c0b8933bf",
+                "labels.csv": "e698964e9e5d19096a20bf81b6e80262eba7bfce604d4e143b64422c64181ad1",
+            },
+            "newsgroups-1",
+        ),
+    ),
+    "newsgroups/2": Collection(
+        download=Download(
+            read_transposed,
+            f"{MI_PROBLEMS}/Newsgroups2",
+            {
+                "data.csv": "a22392dbfaf0e9e055167ee48792cada794da3628821beea61296c9a4c92c25d",
+                "bagids.csv": "03d9d9a650bb80aec0f88fda27588fe4dacf13618869e16a59edb577bc2251aa",
+                "labels.csv": "f56c262421567568c861efd4f582c53e9f4b838637194963e34552689cccf848",
+            },
+            "newsgroups-2",
+        ),
+    ),
+    "newsgroups/3": Collection(
+        download=Download(
+            read_transposed,
+            f"{MI_PROBLEMS}/Newsgroups3",
+            {
+                "data.csv": "b32ebe14f8c86ee38b9b6eab08d70df984c5d5e78ad4323608a9050ab9d8edb2",
+                "bagids.csv": "1b929447753446600e4973986b313abc137b0d1d9d6b73b6edad8ed4a8b3b739",
+                "labels.csv": "41947f5df72d33580ac42e3510ad582d353cc2476b02f13a5c82946bc3cb736c",
+            },
+            "newsgroups-3",
+        ),
+    ),
+    "trec/1": _trec(1, "af8fcfdc98a6dd628648226908358f09f47a9bc3aea66d73c130536f023fe6f3"),
+    "trec/2": _trec(2, "7b4b5b327496585dc1e054e5d97d07733b76469fe3c50fdf141ea3ecb9e5ae92"),
+    "trec/3": _trec(3, "0475191c653c38e6be0993d5d97e7f3312280c2ff51e44994a589e79e7a239d3"),
+    "trec/4": _trec(4, "fa2c86ac552c674106f3659f35a7e7d60d8339cfc405eb7a410c2c517c6f934c"),
+    "trec/7": _trec(7, "c42a31a61daa9d7d34b590799d3ae3e10616bb68926a984d0ea0110cce527d73"),
+    "trec/9": _trec(9, "43dce05dd3d6db577ed4ce2102274353cae8a68e8ce0fd5d799a6e14f504e89e"),
+    "trec/10": _trec(10, "fc5fdb10db780499265898c4bbb3592b53e746cf5c69b1c1b8fa2d4e006527c5"),
 }
