@@ -10,9 +10,9 @@ from sklearn.preprocessing import StandardScaler
 from milpaper.bags import Bags
 from milpaper.dissimilarity.classifier import NearestNeighbour
 from milpaper.dissimilarity.space import DIRECTIONS
-from milpaper.dissimilarity.tiles import in_threads
 from milpaper.experiments.dissimilarity_auc import TABLE_DIRECTIONS
 from milpaper.experiments.protocol import Fold, auc
+from milpaper.threads import in_threads
 
 
 def cdist_loop(bags: Bags) -> np.ndarray:
@@ -20,7 +20,8 @@ def cdist_loop(bags: Bags) -> np.ndarray:
     matrix = np.zeros((len(bags), len(bags)))
     for i, j in combinations(range(len(bags)), 2):
         distances = cdist(bags[i], bags[j], "sqeuclidean")
-        matrix[i, j], matrix[j, i] = distances.min(axis=1).mean(), distances.min(axis=0).mean()
+        matrix[i, j] = distances.min(axis=1).mean()
+        matrix[j, i] = distances.min(axis=0).mean()
     return matrix
 
 
@@ -33,7 +34,8 @@ def bare_products(bags: Bags, tile: int) -> None:
     tiles = [instances[start : start + tile] for start in range(0, len(instances), tile)]
 
     def multiply(index: int) -> None:
-        a, buffer = tiles[index], np.empty(tile * tile)
+        a = tiles[index]
+        buffer = np.empty(tile * tile)
         for b in tiles[index:]:
             np.matmul(a, b.T, out=buffer[: len(a) * len(b)].reshape(len(a), len(b)))
 
@@ -42,7 +44,8 @@ def bare_products(bags: Bags, tile: int) -> None:
 
 def pipeline_fold(matrix: np.ndarray, positive: np.ndarray, fold: Fold) -> list[float]:
     """One fold of one problem of Table 1, with a scikit-learn pipeline for each direction."""
-    (train, test), areas = fold, []
+    train, test = fold
+    areas = []
     for direction in TABLE_DIRECTIONS:
         space = DIRECTIONS[direction](matrix, matrix.T, positive)[:, train]
         model = make_pipeline(StandardScaler(), NearestNeighbour()).fit(space[train], positive[train])

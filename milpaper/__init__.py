@@ -11,7 +11,7 @@ from milpaper.datasets.synthetic import (
     make_mixture_bags,
 )
 from milpaper.dissimilarity.classifier import DissimilarityClassifier
-from milpaper.dissimilarity.measures import bag_dissimilarities, precompute_dissimilarities
+from milpaper.dissimilarity.measures import bag_dissimilarities, bag_dissimilarity, precompute_dissimilarities
 from milpaper.dissimilarity.recommended import make_recommended_classifier
 from milpaper.dissimilarity.space import DissimilaritySpace
 from milpaper.mixture.classifier import MixtureClassifier
@@ -35,6 +35,7 @@ __all__ = [
     "DissimilaritySpace",
     "MixtureClassifier",
     "bag_dissimilarities",
+    "bag_dissimilarity",
     "bag_threshold",
     "check_bags",
     "combine_instances",

@@ -1,21 +1,29 @@
 """Bags and their labels: the one place where input is validated."""
 
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self, TypeAlias
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeAlias, TypeVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.sparse import coo_array, csr_array, issparse
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from scipy.sparse import coo_array, csr_array, issparse, vstack
+from sklearn import get_config
+from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
 Bag: TypeAlias = np.ndarray | csr_array
 Bags = list[Bag]
-BagsLike: TypeAlias = Iterable[ArrayLike | csr_array]
+BagLike: TypeAlias = ArrayLike | csr_array
+BagsLike: TypeAlias = Collection[BagLike]
 Label = Hashable
+Seed = int | np.random.RandomState | None
+
+Model = TypeVar("Model", bound=BaseEstimator)
+Arguments = ParamSpec("Arguments")
 
 # Standardising squared distances takes fourth powers, which must not overflow.
 LARGEST_VALUE = 1e70
@@ -28,14 +36,19 @@ class Dataset:
     Attributes
     ----------
     bags : list of arrays of shape (n_instances, n_features)
-    y : array of shape (n_bags,), or None for unlabelled bags
-    bag_ids : list of str, by default "0", "1", ...
-    feature_names : list of str, by default "x0", "x1", ...
-    instance_y : list with one array of labels for each bag, or None
+        The bags, dense or all sparse, as :func:`check_bags` returns them.
+    y : array of shape (n_bags,) or None
+        The label of each bag, if known.
+    bag_ids : list of str
+        The name of each bag, by default "0", "1", ...
+    feature_names : list of str
+        The name of each feature, by default "x0", "x1", ...
+    instance_y : list of arrays or None
+        The labels of each bag's instances, if known.
     """
 
     bags: Bags
-    y: Any = None
+    y: Any = None  # an array or None, which nearly every caller knows beforehand
     bag_ids: list[str] = field(default_factory=list)
     feature_names: list[str] = field(default_factory=list)
     instance_y: Bags | None = None
@@ -57,6 +70,11 @@ def bag_sizes(bags: Sequence[np.ndarray]) -> np.ndarray:
     return np.array([np.shape(bag)[0] for bag in bags])
 
 
+def stack_instances(bags: Bags) -> Bag:
+    """All instances in one matrix, which is sparse if the bags are."""
+    return vstack(bags, format="csr") if issparse(bags[0]) else np.vstack(bags)
+
+
 def split_like(values: np.ndarray, bags: Sequence[np.ndarray]) -> Bags:
     """Cut one value (or row) for each instance into one array for each bag."""
     return np.split(values, np.cumsum(bag_sizes(bags))[:-1])
@@ -68,7 +86,7 @@ def check_option(name: str, value: object, options: Collection[str]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}.")
 
 
-def check_count(name: str, value: Any, minimum: int = 1) -> None:
+def check_count(name: str, value: object, minimum: int = 1) -> None:
     """Refuse a value that is not a whole number of at least `minimum`."""
     if not isinstance(value, int | np.integer) or value < minimum:
         raise ValueError(f"{name} must be a whole number of at least {minimum}; got {value!r}.")
@@ -78,8 +96,8 @@ def check_bags(X: BagsLike, *, n_features: int | None = None, ids: Sequence[str]
     """Return `X` as a list of finite 2-D float64 arrays, or say which bag is wrong and why.
 
     `X` is a list, an object array or a 3-D array, and a bag is an array, a DataFrame or a SciPy sparse
-    matrix. If any bag is sparse, all come back as CSR arrays. The values of a bag that already has the
-    right form are not copied. Errors name a bag by its position, or by `ids`.
+    matrix. If any bag is sparse, all come back as CSR arrays. A bag that already has the right form
+    is not copied. Errors name a bag by its position, or by `ids`.
     """
     if isinstance(X, Dataset):
         raise ValueError("Expected a list of bags, got a Dataset. Pass its .bags (and its .y as the labels).")
@@ -105,12 +123,15 @@ def check_bags(X: BagsLike, *, n_features: int | None = None, ids: Sequence[str]
         bags.append(bag)
     if not bags:
         raise ValueError("There are no bags.")
-    if any(issparse(bag) for bag in bags):
-        return [csr_array(bag) for bag in bags]
-    return bags
+    return as_sparse(bags) if any(issparse(bag) for bag in bags) else bags
 
 
-def _check_bag(given: ArrayLike | csr_array, name: str) -> Bag:
+def as_sparse(bags: Bags) -> Bags:
+    """Checked bags, all as CSR arrays."""
+    return [bag if issparse(bag) else csr_array(bag) for bag in bags]
+
+
+def _check_bag(given: BagLike, name: str) -> Bag:
     try:
         if np.iscomplexobj(given):
             raise TypeError("it is complex")
@@ -132,7 +153,8 @@ def _check_bag(given: ArrayLike | csr_array, name: str) -> Bag:
 
 def _canonical_csr(given: csr_array) -> csr_array:
     """Sorted indices, no repeated entry and no stored zero, so that equal instances are stored alike."""
-    bag = csr_array(given, dtype=np.float64)
+    bag = given if isinstance(given, csr_array) else csr_array(given)
+    bag = bag.astype(np.float64, copy=False)
     if not (bag.has_canonical_format and bag.data.all()):
         bag = bag.copy()
         bag.sum_duplicates()
@@ -148,24 +170,49 @@ def _first_bad_value(bag: Bag) -> str:
     return f"{cause} at instance {entries.row[first]}, feature {entries.col[first]}"
 
 
-def _check_columns(name: str, found: list, expected: list) -> None:
+def _check_columns(name: str, found: list[Hashable], expected: list[Hashable]) -> None:
     for column, wanted in zip(found, expected):
         if column != wanted:
             raise ValueError(f"{name} has the column {column!r} where {wanted!r} was expected.")
 
 
-def validate_bags(estimator: Any, X: Any, *, reset: bool) -> Bags:
+def validate_bags(estimator: BaseEstimator, X: BagsLike, *, reset: bool, accept_sparse: bool = False) -> Bags:
     """`check_bags` for an estimator: record the features in `fit`, and insist on them afterwards."""
     if not reset:
         check_is_fitted(estimator)
     bags = check_bags(X, n_features=None if reset else estimator.n_features_in_)
-    if issparse(bags[0]):
-        raise ValueError(f"{type(estimator).__name__} needs dense bags. Make each dense with .toarray().")
-    columns = list(getattr(next(iter(X), None), "columns", []))
+    if issparse(bags[0]) and not accept_sparse:
+        raise ValueError(
+            f"{type(estimator).__name__} needs dense bags. Reduce the features with TruncatedSVD, call "
+            ".toarray() on each bag, or use DissimilarityClassifier, which takes sparse bags."
+        )
+    first = next(iter(X), None)
+    columns = list(getattr(first, "columns", []))
     if reset:
-        estimator.n_features_in_, estimator._columns = bags[0].shape[1], columns
+        estimator.n_features_in_ = bags[0].shape[1]
+        estimator._columns = columns
+        vars(estimator).pop("feature_names_in_", None)
+        if columns and all(isinstance(column, str) for column in columns):
+            estimator.feature_names_in_ = np.array(columns, dtype=object)
     _check_columns("bag 0", columns, estimator._columns)
     return bags
+
+
+def all_or_nothing(
+    fit: Callable[Concatenate[Model, Arguments], Model],
+) -> Callable[Concatenate[Model, Arguments], Model]:
+    """Make a `fit` that fails leave its estimator unfitted, and not half new and half old."""
+
+    @wraps(fit)
+    def guarded(estimator: Model, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Model:
+        try:
+            return fit(estimator, *args, **kwargs)
+        except BaseException:
+            for name in [name for name in vars(estimator) if name.endswith("_")]:
+                delattr(estimator, name)
+            raise
+
+    return guarded
 
 
 def check_classes(y: ArrayLike | None, n_bags: int) -> np.ndarray:
@@ -218,8 +265,12 @@ def check_labels(y: ArrayLike | None, n_bags: int, pos_label: Label = None) -> t
     labels = check_classes(y, n_bags)
     classes = np.unique(labels)
     if len(classes) > 2:
+        regression = "For regression, use DissimilaritySpace(direction='both'), then any regressor."
+        if any(isinstance(label, float) and not label.is_integer() for label in classes.tolist()):
+            raise ValueError(f"The labels are continuous, not two classes. {regression}")
         raise ValueError(
-            f"The labels have {len(classes)} classes, not two. Wrap the model in OneVsRestClassifier."
+            f"The labels have {len(classes)} classes, not two. Wrap the model in OneVsRestClassifier. "
+            + regression
         )
     return classes, labels == positive_class(classes, pos_label)
 
@@ -227,29 +278,30 @@ def check_labels(y: ArrayLike | None, n_bags: int, pos_label: Label = None) -> t
 class BagClassifier(ClassifierMixin, BaseEstimator):
     """The label handling that both methods share. Subclasses think in positive and negative only."""
 
-    pos_label: Any
+    pos_label: Label
 
     def _fit_labels(self, y: ArrayLike, n_bags: int) -> np.ndarray:
         self.classes_, positive = check_labels(y, n_bags, self.pos_label)
         self.pos_label_ = np.asarray(y).ravel()[positive.argmax()]
         return positive
 
-    def _positive_margin(self, X: Any) -> np.ndarray:
+    def _positive_margin(self, X: BagsLike) -> np.ndarray:
         raise NotImplementedError
 
     @property
     def _positive_is_second(self) -> bool:
         return bool(self.classes_[1] == self.pos_label_)
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: BagsLike) -> np.ndarray:
         """One score for each bag, above zero for ``classes_[1]`` as everywhere in scikit-learn."""
         margin = self._positive_margin(X)
         return margin if self._positive_is_second else -margin
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: BagsLike) -> np.ndarray:
         """One label for each bag. A score of exactly zero gives the negative class."""
         positive = self._positive_margin(X) > 0
-        return self.classes_[(positive == self._positive_is_second).astype(int)]
+        is_second = positive == self._positive_is_second
+        return self.classes_[is_second.astype(int)]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -257,15 +309,57 @@ class BagClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-class BagScaler(TransformerMixin, BaseEstimator):
-    """Standardise each feature over all training instances. Bags go in and bags come out."""
+class BagScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Standardise each feature over all training instances. Bags go in and bags come out.
 
-    def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
+    Sparse bags are scaled but not centred, so they stay sparse. No Euclidean distance depends on that.
+
+    Attributes
+    ----------
+    mean_ : array of shape (n_features,)
+        What is subtracted from each feature: its mean, or zero for sparse bags.
+    scale_ : array of shape (n_features,)
+        The standard deviation of each feature, or one if it is constant.
+    """
+
+    @all_or_nothing
+    def fit(self, X: BagsLike, y: ArrayLike | None = None) -> Self:
         """Learn each feature's mean and standard deviation. A constant feature is only centred."""
-        scaler = StandardScaler().fit(np.vstack(validate_bags(self, X, reset=True)))
-        self.mean_, self.scale_ = scaler.mean_, scaler.scale_
+        bags = validate_bags(self, X, reset=True, accept_sparse=True)
+        instances = stack_instances(bags)
+        centre = not issparse(instances)
+        scaler = StandardScaler(with_mean=centre).fit(instances)
+        self.mean_ = scaler.mean_ if centre else np.zeros(self.n_features_in_)
+        self.scale_ = scaler.scale_
         return self
 
-    def transform(self, X: Any) -> Bags:
+    def transform(self, X: BagsLike) -> Bags:
         """Return standardised copies of the bags."""
-        return [(bag - self.mean_) / self.scale_ for bag in validate_bags(self, X, reset=False)]
+        bags = validate_bags(self, X, reset=False, accept_sparse=True)
+        if issparse(bags[0]):
+            return self._scale_sparse(bags)
+        scaled = [(bag - self.mean_) / self.scale_ for bag in bags]
+        chosen = getattr(self, "_sklearn_output_config", {})
+        if chosen.get("transform", get_config()["transform_output"]) != "pandas":
+            return scaled
+        names = self.get_feature_names_out()
+        indices = [given.index if isinstance(given, pd.DataFrame) else None for given in X]
+        return [pd.DataFrame(bag, index, names) for bag, index in zip(scaled, indices, strict=True)]
+
+    def _scale_sparse(self, bags: list[csr_array]) -> Bags:
+        if self.mean_.any():
+            raise ValueError(
+                "This BagScaler was fitted on dense bags, and its centring would make sparse bags dense. "
+                "Fit it on sparse bags, or call .toarray() on each bag."
+            )
+        scaled = [bag.copy() for bag in bags]
+        for bag in scaled:
+            bag.data /= self.scale_[bag.indices]
+        return scaled
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """With ``transform="pandas"``, each dense bag comes out as a DataFrame. Otherwise it is an array."""
+        if transform is not None:
+            check_option("transform", transform, ["default", "pandas", "polars"])
+            self._sklearn_output_config = {"transform": transform}  # under this name, clone keeps it
+        return self

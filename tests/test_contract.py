@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
+from sklearn import config_context
 from sklearn.base import clone, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import NotFittedError
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -22,8 +23,9 @@ import milpaper as mp
 CLASSIFIERS = {
     "1-NN": (mp.DissimilarityClassifier(), "direction", "avg"),
     "logistic": (mp.DissimilarityClassifier(LogisticRegression(tol=1e-10)), "estimator__C", 0.1),
-    "k-NN mixture": (mp.MixtureClassifier(), "alpha", "lopu"),
+    "k-NN mixture": (mp.MixtureClassifier(), "n_neighbors", 3),
     "SVM mixture": (mp.MixtureClassifier(SVC(gamma=0.5), random_state=0), "estimator__C", 3),
+    "mean mixture": (mp.MixtureClassifier(combine="mean"), "n_neighbors", 9),
     "recommended": (mp.make_recommended_classifier(), "space__measure", "minmin"),
     "weighted": (mp.ConceptWeightedClassifier(), "max_prototypes", 5),
 }
@@ -49,6 +51,11 @@ def output(fitted, bags):
     return fitted.decision_function(bags) if is_classifier(fitted) else np.vstack(fitted.transform(bags))
 
 
+def mean_margin(fitted, bags, y):
+    """Unlike accuracy, this score moves with any change in the model."""
+    return np.mean(fitted.decision_function(bags) * (2 * y - 1))
+
+
 def with_positive(model, label):
     """The recommended model treats both classes alike, and has no such setting."""
     return clone(model) if isinstance(model, Pipeline) else clone(model).set_params(pos_label=label)
@@ -63,6 +70,83 @@ def test_clone_params_and_pickle(estimator, toy):
     assert_array_equal(output(twin.fit(*toy), toy[0]), expected)
 
 
+@pytest.mark.parametrize("name", [name for name in ESTIMATORS if name not in ("scaler", "recommended")])
+@pytest.mark.parametrize("fitted_before", [False, True])
+def test_a_failed_fit_leaves_it_unfitted(name, toy, fitted_before):
+    model = clone(ESTIMATORS[name])
+    if fitted_before:
+        model.fit(*toy)
+    with pytest.raises(ValueError, match="one class"):
+        model.fit(toy[0], [1] * 24)
+    with pytest.raises(NotFittedError):
+        output(model, toy[0])
+
+
+def test_feature_names_follow_the_last_fit(estimator, toy):
+    bags, y = toy
+    estimator.fit([pd.DataFrame(bag, columns=["a", "b"]) for bag in bags], y)
+    assert estimator.feature_names_in_.tolist() == ["a", "b"]
+    assert not hasattr(estimator.fit([pd.DataFrame(bag) for bag in bags], y), "feature_names_in_")
+
+
+@pytest.mark.filterwarnings("error")
+def test_pandas_output_changes_no_result(classifier, toy):
+    model = make_pipeline(mp.BagScaler(), classifier)
+    expected = output(clone(model).fit(*toy), toy[0])
+    with config_context(transform_output="pandas"):
+        assert_allclose(output(clone(model).fit(*toy), toy[0]), expected, atol=1e-7)
+    assert_allclose(output(model.set_output(transform="pandas").fit(*toy), toy[0]), expected, atol=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("space", "names"),
+    [
+        (mp.DissimilaritySpace(direction="both", prototypes="negative"), ["to_1", "from_1"]),
+        (mp.DissimilaritySpace(), ["cd_0", "cd_1", "cd_2"]),
+        (mp.ConceptWeightedSpace(), ["weighted_0", "weighted_1"]),
+    ],
+)
+def test_a_space_names_its_columns(space, names, toy):
+    bags = pd.Series(toy[0][:3], index=["x", "y", "z"])
+    table = clone(space).set_output(transform="pandas").fit_transform(bags, [1, 0, 1])
+    assert table.columns.tolist() == names
+    assert table.index.tolist() == ["x", "y", "z"]
+    assert_array_equal(table, clone(space).fit_transform(bags, [1, 0, 1]))
+
+
+def test_the_scaler_gives_a_table_for_each_bag():
+    bag = pd.DataFrame({"size": [1.0, 3.0]}, index=["p", "q"])
+    (scaled,) = clone(mp.BagScaler().set_output(transform="pandas")).fit_transform([bag])
+    pd.testing.assert_frame_equal(scaled, bag - 2)
+
+
+def test_a_continuous_target_gets_a_recipe_that_works(rng):
+    y = rng.uniform(0, 5, 80)
+    bags = rng.normal(size=(80, 10, 2)) + y[:, None, None]
+    for model in (mp.DissimilarityClassifier(), mp.MixtureClassifier(), mp.DissimilaritySpace()):
+        with pytest.raises(ValueError, match=r"continuous.*Space\(direction='both'\), then any regressor"):
+            model.fit(bags, y)
+    recipe = make_pipeline(mp.DissimilaritySpace(direction="both", max_prototypes=10), Ridge())
+    assert cross_val_score(recipe, bags, y).mean() > 0.8
+
+
+@pytest.mark.parametrize("name", ["1-NN", "logistic", "recommended", "space"])
+def test_sparse_bags_give_the_same(name, toy):
+    bags = [np.where(bag > 0.5, bag, 0) for bag in toy[0]]
+    sparse = [csr_array(bag) for bag in bags]
+    expected = output(clone(ESTIMATORS[name]).fit(bags[::2], toy[1][::2]), bags)
+    model = clone(ESTIMATORS[name]).fit(sparse[::2], toy[1][::2])
+    assert_allclose(output(model, sparse), expected, atol=1e-6)
+    assert_allclose(output(model, bags), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["k-NN mixture", "weighted", "weighted space", "scaler"])
+def test_sparse_bags_are_never_made_dense(name, toy):
+    model = clone(ESTIMATORS[name]).fit(*toy)
+    with pytest.raises(ValueError, match=r"dense.*toarray"):
+        output(model, [csr_array(bag) for bag in toy[0]])
+
+
 def test_is_classifier():
     assert [name for name, each in ESTIMATORS.items() if is_classifier(each)] == list(CLASSIFIERS)
 
@@ -75,11 +159,19 @@ def test_cross_validation_in_a_pipeline_with_groups(classifier, toy, scoring):
 
 
 @pytest.mark.parametrize("name", CLASSIFIERS)
-def test_parallel_grid_search(name, toy):
+def test_parallel_grid_search(name):
     model, parameter, value = CLASSIFIERS[name]
-    search = GridSearchCV(model, {parameter: [value]}, cv=3, n_jobs=2, error_score="raise").fit(*toy)
-    assert search.best_estimator_.get_params()[parameter] == value
-    assert search.best_score_ == cross_val_score(search.best_estimator_, *toy, cv=3).mean()
+    data = mp.make_mixture_bags(0.3, n_positive=12, n_negative=12, bag_size=10, random_state=0)
+    values = [model.get_params()[parameter], value]
+    settings = {"cv": 3, "scoring": mean_margin, "error_score": "raise"}
+    search = GridSearchCV(model, {parameter: values}, n_jobs=2, **settings).fit(data.bags, data.y)
+    one_by_one = [
+        cross_val_score(clone(model).set_params(**{parameter: each}), data.bags, data.y, **settings).mean()
+        for each in values
+    ]
+    assert abs(one_by_one[0] - one_by_one[1]) > 1e-4
+    assert_allclose(search.cv_results_["mean_test_score"], one_by_one, atol=1e-7)
+    assert search.best_estimator_.get_params()[parameter] == values[np.argmax(one_by_one)]
 
 
 def test_calibration(classifier, toy):

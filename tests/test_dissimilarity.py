@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
@@ -20,6 +21,8 @@ from milpaper.dissimilarity.recommended import LogDissimilarity
         ({"direction": "avg"}, [17, 3]),
         ({"direction": "both"}, [2, 5, 32, 1]),
         ({"direction": "cd", "pos_label": 0}, [2, 1]),
+        ({"direction": "both", "metric": "euclidean"}, [1, 2, 4, 1]),
+        ({"direction": "both", "measure": np.sum}, [4, 10, 64, 1]),
         ({"prototypes": "positive"}, [32]),
         ({"prototypes": "negative"}, [5]),
     ],
@@ -82,6 +85,26 @@ def test_precomputed_grid_search_equals_the_plain_one(toy):
         for measure, X in [("meanmin", bags), ("precomputed", precompute_dissimilarities(bags))]
     ]
     assert_allclose(*scores, atol=1e-7)
+
+
+def test_the_classifier_passes_on_its_measure_and_metric(toy):
+    bags, y = toy
+    settings = {"measure": np.median, "metric": "cosine"}
+    direct = DissimilarityClassifier(**settings).fit(bags[::2], y[::2])
+    pairs = precompute_dissimilarities(bags, bags[::2], **settings)
+    precomputed = DissimilarityClassifier(measure="precomputed").fit(pairs[::2], y[::2])
+    assert_allclose(direct.decision_function(bags), precomputed.decision_function(pairs), atol=1e-7)
+
+
+def test_calibrating_a_precomputed_model(toy):
+    bags, y = toy
+    pairs = precompute_dissimilarities(bags)
+    model = DissimilarityClassifier(measure="precomputed")
+    with pytest.raises(ValueError, match="ensemble=False"):
+        CalibratedClassifierCV(model, ensemble=True).fit(pairs, y)
+    plain = CalibratedClassifierCV(DissimilarityClassifier(), ensemble=False).fit(bags, y)
+    calibrated = CalibratedClassifierCV(model, ensemble=False).fit(pairs, y)
+    assert_allclose(calibrated.predict_proba(pairs), plain.predict_proba(bags), atol=1e-6)
 
 
 def test_no_test_bag_becomes_a_prototype(toy):

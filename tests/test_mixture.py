@@ -197,6 +197,24 @@ def test_degenerate_data_gives_a_defined_result(bags, estimator, alpha):
     assert np.isfinite([*model.decision_function(bags), *np.ravel(model.predict_concept_proba(bags))]).all()
 
 
+def test_a_prior_that_alone_decides_is_reported_with_advice_that_works(rng):
+    concept = rng.random(1000) < 0.3
+    bags = rng.normal(size=(1000, 1, 2)) + 6 * concept[:, None, None]
+    unlabelled = concept | (rng.random(1000) < 0.7)
+    model = MixtureClassifier(n_neighbors=40).fit(bags, unlabelled)
+    with pytest.warns(UserWarning, match="prior alone decides 1000 of 1000.*predict_instances") as caught:
+        assert model.predict(bags).all()
+    assert caught[0].filename == __file__
+    assert np.mean(np.ravel(model.predict_instances(bags)) == concept) > 0.9
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["musk1", "musk2", "elephant"])
+def test_ordinary_use_is_not_left_to_the_prior(name):
+    data = mp.load_dataset(name)
+    assert set(MixtureClassifier().fit(data.bags[::2], data.y[::2]).predict(data.bags)) == {0, 1}
+
+
 def test_k_is_cut_to_the_training_set(toy):
     model = MixtureClassifier(n_neighbors=10_000).fit(*toy)
     assert model.estimator_.k_ == sum(map(len, toy[0])) - 1

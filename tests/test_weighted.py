@@ -27,3 +27,12 @@ def test_weights_worked_by_hand():
         weighted.prototype_weights(np.array([1, 2 / 3, 1 / 3]), 0.5, 0.5), [4 / 7, 3 / 7, 0], atol=1e-12
     )
     np.testing.assert_array_equal(weighted.prototype_weights(np.zeros(2), 0.5, 0.5), [0.5, 0.5])
+
+
+def test_max_prototypes_bounds_the_distances_and_changes_no_weight(toy):
+    bags, y = toy
+    full = ConceptWeightedSpace().fit(bags, y)
+    few = ConceptWeightedSpace(max_prototypes=3).fit(bags, y)
+    columns = [[bag.tolist() for bag in bags].index(prototype.tolist()) for prototype in few.prototypes_]
+    assert len(columns) == 3
+    np.testing.assert_allclose(few.transform(bags), full.transform(bags)[:, columns], rtol=1e-9)

@@ -1,9 +1,10 @@
 """Classifying bags in the dissimilarity space (first paper, Section 5)."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.preprocessing import StandardScaler
@@ -11,7 +12,9 @@ from sklearn.utils import Tags, gen_batches
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from milpaper.bags import BagClassifier, validate_bags
+from milpaper.bags import BagClassifier, BagsLike, Label, Seed, all_or_nothing, validate_bags
+from milpaper.dissimilarity.measures import Measure
+from milpaper.dissimilarity.metrics import Metric
 from milpaper.dissimilarity.space import DissimilaritySpace
 
 NOISE = 1e-12  # of a squared distance from a matrix product, relative to a typical one
@@ -24,16 +27,25 @@ def neighbour_score(squared_distances: np.ndarray, positive: np.ndarray) -> np.n
     Real data has identical bags, whose ties rounding noise must not break. So a distance within the
     noise is zero, 0 / 0 is one half, and the score is rounded to nine decimals.
     """
-    nearest = np.array([squared_distances[:, side].min(axis=1) for side in (~positive, positive)])
-    n, p = np.sqrt(np.where(nearest > NOISE * squared_distances.mean(axis=1), nearest, 0))
-    return np.divide(n, n + p, out=np.full(len(n), 0.5), where=n + p > 0).round(9)
+    noise = NOISE * squared_distances.mean(axis=1)
+
+    def distance_to_nearest(members: np.ndarray) -> np.ndarray:
+        squared = squared_distances[:, members].min(axis=1)
+        return np.sqrt(np.where(squared > noise, squared, 0))
+
+    n = distance_to_nearest(~positive)
+    p = distance_to_nearest(positive)
+    scores = np.divide(n, n + p, out=np.full(len(n), 0.5), where=n + p > 0)
+    return scores.round(9)
 
 
 class NearestNeighbour(ClassifierMixin, BaseEstimator):
     """The paper's 1-NN on centred rows with labels 0 and 1, scored by :func:`neighbour_score`."""
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        self.rows_, self.positive_, self.classes_ = X, y == 1, np.array([0, 1])
+        self.rows_ = X
+        self.positive_ = y == 1
+        self.classes_ = np.array([0, 1])
         return self
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
@@ -52,57 +64,83 @@ class DissimilarityClassifier(BagClassifier):
     ----------
     estimator : scikit-learn classifier, optional
         None means the paper's 1-NN. The estimator sees the label 1 for a positive bag and 0 otherwise.
-    measure, direction, prototypes, max_prototypes, random_state
+    measure : {"meanmin", "minmin", "maxmin", "precomputed"} or callable
+        As in :class:`DissimilaritySpace`. To calibrate a "precomputed" model, use
+        ``CalibratedClassifierCV(model, ensemble=False)``.
+    metric : str or callable
+        The distance between instances, as in :func:`bag_dissimilarity`.
+    direction : {"cd", "to", "from", "avg", "both"}
         As in :class:`DissimilaritySpace`.
+    prototypes : {"all", "positive", "negative"}
+        The class of training bags that serve as prototypes.
     pos_label : label, optional
         The positive class. Needed unless the labels are 0/1, -1/1 or booleans.
+    max_prototypes : int, optional
+        Keep a sample of this many prototypes, stratified by class.
+    random_state : int, RandomState or None
+        The seed of that sample.
 
     Attributes
     ----------
-    space_, scaler_, estimator_
-        The three fitted steps.
-    classes_, pos_label_
-        The two labels, sorted, and the positive one.
+    space_ : DissimilaritySpace
+        The fitted space.
+    scaler_ : StandardScaler
+        The fitted scaler of its columns.
+    estimator_ : classifier
+        The fitted classifier.
+    classes_ : array of shape (2,)
+        The two labels, sorted.
+    pos_label_ : label
+        The positive one.
     """
 
+    metric: Metric = "sqeuclidean"  # for models that were pickled without it
     _space_class: type = DissimilaritySpace
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: BaseEstimator | None = None,
         *,
-        measure: str = "meanmin",
+        measure: Measure = "meanmin",
+        metric: Metric = "sqeuclidean",
         direction: str = "cd",
         prototypes: str = "all",
-        pos_label: Any = None,
+        pos_label: Label = None,
         max_prototypes: int | None = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.estimator = estimator
         self.measure = measure
+        self.metric = metric
         self.direction = direction
         self.prototypes = prototypes
         self.pos_label = pos_label
         self.max_prototypes = max_prototypes
         self.random_state = random_state
 
-    def fit(self, X: Any, y: ArrayLike) -> Self:
+    @all_or_nothing
+    def fit(self, X: BagsLike, y: ArrayLike) -> Self:
         """Fit the three steps. The prototypes come from `X` alone."""
         if self.measure != "precomputed":
-            validate_bags(self, X, reset=True)
+            validate_bags(self, X, reset=True, accept_sparse=True)
         labels = self._fit_labels(y, len(X)).astype(int)
         settings = self.get_params(deep=False) | {"pos_label": None}
         estimator = settings.pop("estimator")
-        self.space_, self.scaler_ = self._space_class(**settings), StandardScaler()
+        self.space_ = self._space_class(**settings)
+        self.scaler_ = StandardScaler()
+        with config_context(transform_output="default"):
+            dissimilarities = self.space_.fit_transform(X, labels)
+            rows = self.scaler_.fit_transform(dissimilarities)
         self.estimator_ = NearestNeighbour() if estimator is None else clone(estimator)
-        self.estimator_.fit(self.scaler_.fit_transform(self.space_.fit_transform(X, labels)), labels)
+        self.estimator_.fit(rows, labels)
         return self
 
-    def _rows(self, X: Any) -> np.ndarray:
+    def _rows(self, X: BagsLike) -> np.ndarray:
         check_is_fitted(self)
-        return self.scaler_.transform(self.space_.transform(X))
+        with config_context(transform_output="default"):
+            return self.scaler_.transform(self.space_.transform(X))
 
-    def _positive_margin(self, X: Any) -> np.ndarray:
+    def _positive_margin(self, X: BagsLike) -> np.ndarray:
         rows = self._rows(X)
         if hasattr(self.estimator_, "decision_function"):
             return self.estimator_.decision_function(rows)
@@ -111,10 +149,11 @@ class DissimilarityClassifier(BagClassifier):
         return self.estimator_.predict(rows) - 0.5
 
     @available_if(lambda self: self.estimator is None or hasattr(self.estimator, "predict_proba"))
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: BagsLike) -> np.ndarray:
         """A column for each of ``classes_``. The 1-NN's scores rank bags, but are not calibrated."""
         rows = self._rows(X)
-        return self.estimator_.predict_proba(rows)[:, :: 1 if self._positive_is_second else -1]
+        probabilities = self.estimator_.predict_proba(rows)
+        return probabilities if self._positive_is_second else np.fliplr(probabilities)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,50 +1,106 @@
 """Bag dissimilarities (first paper, Section 3).
 
-Each measure pools `nearest`, the squared Euclidean distance from every instance of one bag (axis 0) to
-its nearest instance in the other. `real` is False for padding, which repeats a real instance.
+A measure pools `nearest`, the distance from each instance of one bag to its nearest instance in the other.
+The paper's three also take a column for each of many pairs of bags. Their `real` is then False for padding,
+which repeats a real instance. No other measure ever sees either.
 """
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias, cast
 
 import numpy as np
+from scipy.sparse import issparse
 
-from milpaper.bags import check_bags, check_option
-from milpaper.dissimilarity.tiles import pooled_distances
+from milpaper.bags import BagLike, Bags, BagsLike, as_sparse, check_bags, check_option
+from milpaper.dissimilarity._chunks import chunked_dissimilarities
+from milpaper.dissimilarity._tiles import PaddedPooling, tiled_dissimilarities
+from milpaper.dissimilarity.metrics import Metric, instance_distances
+
+Pooling: TypeAlias = Callable[[np.ndarray], float | np.ndarray]
+Measure: TypeAlias = str | Pooling
 
 MAX_PAIRS = 250_000_000  # 2 GB for each direction
 
 
-def minmin(nearest: np.ndarray, real: np.ndarray) -> np.ndarray:
+def minmin(nearest: np.ndarray, real: np.ndarray | None = None) -> np.ndarray:
     """The smallest nearest-instance distance (Section 3)."""
     return nearest.min(axis=0)
 
 
-def meanmin(nearest: np.ndarray, real: np.ndarray) -> np.ndarray:
-    """The mean nearest-instance distance (Section 3)."""
+def meanmin(nearest: np.ndarray, real: np.ndarray | None = None) -> np.ndarray:
+    """The mean nearest-instance distance (Section 3), over the instances that `real` marks, or all."""
+    if real is None:
+        return nearest.mean(axis=0)
     return (nearest * real).sum(axis=0) / real.sum(axis=0)
 
 
-def maxmin(nearest: np.ndarray, real: np.ndarray) -> np.ndarray:
+def maxmin(nearest: np.ndarray, real: np.ndarray | None = None) -> np.ndarray:
     """The largest nearest-instance distance (Section 3)."""
     return nearest.max(axis=0)
 
 
-MEASURES = {"minmin": minmin, "meanmin": meanmin, "maxmin": maxmin}
+# To add a measure, name a function from a 1-D array to a number here, such as "medianmin": np.median.
+MEASURES: dict[str, Pooling] = {"minmin": minmin, "meanmin": meanmin, "maxmin": maxmin}
 
 
-def bag_dissimilarities(A: Any, B: Any = None, *, measure: str = "meanmin") -> np.ndarray:
-    """Return the matrix whose entry [i, j] is d(A[i] → B[j]).
+def bag_dissimilarity(
+    a: BagLike, b: BagLike, *, measure: Measure = "meanmin", metric: Metric = "sqeuclidean"
+) -> float:
+    """d(a → b): find each instance of `a` its nearest in `b`, and pool those distances (Section 3).
 
-    Results have a relative error below 1e-9. Equal bags, in any order of their instances, are at
-    exactly zero and get exactly equal rows. Pairs that lie close together but far from the rest of the
-    data are recomputed without the matrix product, which is several times slower.
+    This is the definition. For many bags, :func:`bag_dissimilarities` gives the same far faster.
 
     Parameters
     ----------
-    A, B : lists of bags
-        `B=None` compares `A` with itself. At most 250 million pairs are accepted.
-    measure : {"meanmin", "minmin", "maxmin"}
-        How to pool the squared distances from the instances of A[i] to their nearest in B[j].
+    a : array or sparse matrix of shape (n_instances, n_features)
+        The bag to measure from.
+    b : array or sparse matrix of shape (n_other_instances, n_features)
+        The bag to measure to.
+    measure : {"meanmin", "minmin", "maxmin"} or callable
+        How to pool. A callable, such as ``np.median``, takes the 1-D array of nearest distances, in any
+        order, and returns a number.
+    metric : str or callable
+        The distance between two instances: a name that scikit-learn's ``pairwise_distances`` knows, or a
+        function of two instances. Sparse bags stay sparse, and take "sqeuclidean", "euclidean", "cosine",
+        "manhattan" or a function of two sparse rows.
+
+    Examples
+    --------
+    >>> bag_dissimilarity([[0.0], [4.0]], [[1.0]])
+    5.0
+    >>> bag_dissimilarity([[0.0], [4.0]], [[1.0]], measure="maxmin", metric="euclidean")
+    3.0
+    """
+    a, b = check_bags([a, b], ids=["a", "b"])
+    pool = check_measure(measure)
+    distances = instance_distances(a, b, metric)
+    nearest = distances.min(axis=1)
+    return float(pool(nearest))
+
+
+def bag_dissimilarities(
+    A: BagsLike, B: BagsLike | None = None, *, measure: Measure = "meanmin", metric: Metric = "sqeuclidean"
+) -> np.ndarray:
+    """Return the matrix whose entry [i, j] is the :func:`bag_dissimilarity` d(A[i] → B[j]).
+
+    Equal bags, in any order of their instances, get exactly equal rows. They are at exactly zero, unless
+    a measure or a metric says otherwise.
+
+    The paper's three measures, with the default metric and dense bags, take a fast path with a relative
+    error below 1e-9. All else is as fast as scikit-learn's distances, and as precise: between sparse
+    instances, a squared Euclidean distance errs by about 1e-15 of their squared norms.
+
+    Parameters
+    ----------
+    A : list of bags
+        The bags of the rows.
+    B : list of bags, optional
+        The bags of the columns, by default `A`. At most 250 million pairs are accepted.
+    measure : {"meanmin", "minmin", "maxmin"} or callable
+        As in :func:`bag_dissimilarity`.
+    metric : str or callable
+        As in :func:`bag_dissimilarity`.
 
     Examples
     --------
@@ -52,26 +108,72 @@ def bag_dissimilarities(A: Any, B: Any = None, *, measure: str = "meanmin") -> n
     array([[0., 5.],
            [1., 0.]])
     """
-    return both_directions(A, B, measure)[0]
+    pool = check_measure(measure)
+    rows, columns = _check_pair(A, B)
+    if _fits_tiles(rows, pool, metric):
+        forward, _ = tiled_dissimilarities(rows, columns, cast(PaddedPooling, pool))
+        return forward
+    return chunked_dissimilarities(rows, columns, partial(_pool_columns, pool), metric)
 
 
-def precompute_dissimilarities(A: Any, B: Any = None, *, measure: str = "meanmin") -> np.ndarray:
+def precompute_dissimilarities(
+    A: BagsLike, B: BagsLike | None = None, *, measure: Measure = "meanmin", metric: Metric = "sqeuclidean"
+) -> np.ndarray:
     """Return the input for ``measure="precomputed"``: [i, j] holds d(A[i] → B[j]) and d(B[j] → A[i]).
 
+    The arguments are those of :func:`bag_dissimilarities`.
     Cross-validation and grid search cut the result along both axes, so the columns of each fold are
     its training bags alone. To predict new bags, pass ``precompute_dissimilarities(new, training)``.
+    ``CalibratedClassifierCV`` cuts both axes only with ``ensemble=False``.
     """
-    return np.stack(both_directions(A, B, measure), axis=-1)
+    return np.stack(both_directions(A, B, measure, metric), axis=-1)
 
 
-def both_directions(A: Any, B: Any, measure: str) -> tuple[np.ndarray, np.ndarray]:
-    """Validate, then return d(A[i] → B[j]) and d(B[j] → A[i]), both indexed [i, j]."""
-    check_option("measure", measure, MEASURES)
-    A = check_bags(A)
-    B = None if B is None else check_bags(B, n_features=A[0].shape[1])
-    if len(A) * len(B or A) > MAX_PAIRS:
+def both_directions(
+    A: BagsLike, B: BagsLike | None, measure: Measure, metric: Metric = "sqeuclidean"
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return d(A[i] → B[j]) and d(B[j] → A[i]), both indexed [i, j]."""
+    pool = check_measure(measure)
+    rows, columns = _check_pair(A, B)
+    if _fits_tiles(rows, pool, metric):
+        return tiled_dissimilarities(rows, columns, cast(PaddedPooling, pool))
+    pool_columns = partial(_pool_columns, pool)
+    forward = chunked_dissimilarities(rows, columns, pool_columns, metric)
+    backward = forward if columns is None else chunked_dissimilarities(columns, rows, pool_columns, metric)
+    return forward, backward.T
+
+
+def check_measure(measure: Measure) -> Pooling:
+    """The function behind a measure."""
+    if callable(measure):
+        return measure
+    check_option("measure, unless a function,", measure, MEASURES)
+    return MEASURES[measure]
+
+
+def _check_pair(A: BagsLike, B: BagsLike | None) -> tuple[Bags, Bags | None]:
+    rows = check_bags(A)
+    columns = rows if B is None else check_bags(B, n_features=rows[0].shape[1])
+    if len(rows) * len(columns) > MAX_PAIRS:
         raise ValueError(
-            f"{len(A):,} bags by {len(B or A):,} prototypes is past the limit of {MAX_PAIRS:,} pairs. "
+            f"{len(rows):,} bags by {len(columns):,} prototypes is past the limit of {MAX_PAIRS:,} pairs. "
             "Set max_prototypes on the estimator, or pass fewer bags at a time."
         )
-    return pooled_distances(A, B, MEASURES[measure])
+    if issparse(rows[0]) != issparse(columns[0]):
+        rows = as_sparse(rows)
+        columns = as_sparse(columns)
+    return rows, None if B is None else columns
+
+
+def _takes_columns(pool: Pooling) -> bool:
+    return pool in (minmin, meanmin, maxmin)
+
+
+def _fits_tiles(bags: Bags, pool: Pooling, metric: Metric) -> bool:
+    return _takes_columns(pool) and metric == "sqeuclidean" and not issparse(bags[0])
+
+
+def _pool_columns(pool: Pooling, nearest: np.ndarray) -> np.ndarray:
+    if _takes_columns(pool):
+        return np.asarray(pool(nearest))
+    return np.array([float(pool(column)) for column in nearest.T])

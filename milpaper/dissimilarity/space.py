@@ -1,7 +1,7 @@
 """The dissimilarity space and its directions (first paper, Sections 3 to 5)."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,8 +9,20 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from milpaper.bags import check_classes, check_count, check_labels, check_option, validate_bags
-from milpaper.dissimilarity.measures import MEASURES, both_directions
+from milpaper.bags import (
+    Bags,
+    BagsLike,
+    Label,
+    Seed,
+    all_or_nothing,
+    check_classes,
+    check_count,
+    check_labels,
+    check_option,
+    validate_bags,
+)
+from milpaper.dissimilarity.measures import MEASURES, Measure, both_directions
+from milpaper.dissimilarity.metrics import Metric, check_metric
 
 
 def class_dependent(to: np.ndarray, from_: np.ndarray, positive: ArrayLike) -> np.ndarray:
@@ -21,7 +33,7 @@ def class_dependent(to: np.ndarray, from_: np.ndarray, positive: ArrayLike) -> n
     return np.where(positive, from_, to)
 
 
-DIRECTIONS: dict[str, Callable[[np.ndarray, np.ndarray, Any], np.ndarray]] = {
+DIRECTIONS: dict[str, Callable[[np.ndarray, np.ndarray, ArrayLike], np.ndarray]] = {
     "to": lambda to, from_, positive: to,
     "from": lambda to, from_, positive: from_,
     "cd": class_dependent,
@@ -35,8 +47,11 @@ class DissimilaritySpace(TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    measure : {"meanmin", "minmin", "maxmin", "precomputed"}
-        With "precomputed", `X` comes from :func:`precompute_dissimilarities`.
+    measure : {"meanmin", "minmin", "maxmin", "precomputed"} or callable
+        As in :func:`bag_dissimilarity`. With "precomputed", `X` comes from
+        :func:`precompute_dissimilarities`.
+    metric : str or callable
+        The distance between instances, as in :func:`bag_dissimilarity`. "precomputed" does not use it.
     direction : {"cd", "to", "from", "avg", "both"}
         "to" is d(bag → prototype), "from" the reverse and "avg" their mean. "cd" is Eq. 1. "both"
         gives all "to" columns, then all "from" columns.
@@ -57,59 +72,87 @@ class DissimilaritySpace(TransformerMixin, BaseEstimator):
         The training bag behind each column.
     """
 
+    metric: Metric = "sqeuclidean"  # for models that were pickled without it
+
     def __init__(
         self,
         *,
-        measure: str = "meanmin",
+        measure: Measure = "meanmin",
+        metric: Metric = "sqeuclidean",
         direction: str = "cd",
         prototypes: str = "all",
-        pos_label: Any = None,
+        pos_label: Label = None,
         max_prototypes: int | None = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.measure = measure
+        self.metric = metric
         self.direction = direction
         self.prototypes = prototypes
         self.pos_label = pos_label
         self.max_prototypes = max_prototypes
         self.random_state = random_state
 
-    def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
+    @all_or_nothing
+    def fit(self, X: BagsLike, y: ArrayLike | None = None) -> Self:
         """Choose the prototypes among the bags of `X`."""
-        check_option("measure", self.measure, [*MEASURES, "precomputed"])
-        check_option("direction", self.direction, DIRECTIONS)
-        check_option("prototypes", self.prototypes, ["all", "positive", "negative"])
+        self._check_settings()
         precomputed = self.measure == "precomputed"
-        bags = _check_precomputed(X, len(X)) if precomputed else validate_bags(self, X, reset=True)
+        bags: Bags | np.ndarray
+        if precomputed:
+            bags = _check_precomputed(X, len(X))
+        else:
+            bags = validate_bags(self, X, reset=True, accept_sparse=True)
         self.n_training_bags_ = len(bags)
-        chosen, positive = np.arange(len(bags)), np.zeros(len(bags), dtype=bool)
+        positive = np.zeros(len(bags), dtype=bool)
         strata = positive if y is None else check_classes(y, len(bags))
         if self.direction == "cd" or self.prototypes != "all":
             _, positive = check_labels(y, len(bags), self.pos_label)
+
+        chosen = np.arange(len(bags))
         if self.prototypes != "all":
-            chosen = chosen[positive == (self.prototypes == "positive")]
+            chosen = chosen[positive if self.prototypes == "positive" else ~positive]
         if self.max_prototypes is not None:
-            check_count("max_prototypes", self.max_prototypes)
-            chosen = chosen[_stratified_sample(strata[chosen], self.max_prototypes, self.random_state)]
-        self.prototype_indices_, self.prototype_is_positive_ = chosen, positive[chosen]
+            sample = _stratified_sample(strata[chosen], self.max_prototypes, self.random_state)
+            chosen = chosen[sample]
+        self.prototype_indices_ = chosen
+        self.prototype_is_positive_ = positive[chosen]
         self.prototypes_ = None if precomputed else [bags[i].copy() for i in chosen]
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
+    def _check_settings(self) -> None:
+        if not callable(self.measure):
+            check_option("measure, unless a function,", self.measure, [*MEASURES, "precomputed"])
+        check_metric(self.metric)
+        check_option("direction", self.direction, DIRECTIONS)
+        check_option("prototypes", self.prototypes, ["all", "positive", "negative"])
+        if self.max_prototypes is not None:
+            check_count("max_prototypes", self.max_prototypes)
+
+    def transform(self, X: BagsLike) -> np.ndarray:
         """Return one row for each bag, and one column for each prototype (two for "both")."""
         check_is_fitted(self)
         if self.prototypes_ is None:
             pairs = _check_precomputed(X, self.n_training_bags_)[:, self.prototype_indices_]
             return self._combine(pairs[..., 0], pairs[..., 1])
-        bags = validate_bags(self, X, reset=False)
-        return self._combine(*both_directions(bags, self.prototypes_, self.measure))
+        bags = validate_bags(self, X, reset=False, accept_sparse=True)
+        to, from_ = both_directions(bags, self.prototypes_, self.measure, self.metric)
+        return self._combine(to, from_)
 
-    def fit_transform(self, X: Any, y: ArrayLike | None = None) -> np.ndarray:
+    def fit_transform(self, X: BagsLike, y: ArrayLike | None = None) -> np.ndarray:
         """`fit`, then `transform`, at half the cost where every bag is a prototype."""
         self.fit(X, y)
         if self.prototypes_ is None or len(self.prototypes_) < self.n_training_bags_:
             return self.transform(X)
-        return self._combine(*both_directions(self.prototypes_, None, self.measure))
+        to, from_ = both_directions(self.prototypes_, None, self.measure, self.metric)
+        return self._combine(to, from_)
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
+        """Name each column by its direction and its training bag, such as "to_7"."""
+        check_is_fitted(self)
+        directions = ["to", "from"] if self.direction == "both" else [self.direction]
+        names = [f"{direction}_{index}" for direction in directions for index in self.prototype_indices_]
+        return np.array(names, dtype=object)
 
     def _combine(self, to: np.ndarray, from_: np.ndarray) -> np.ndarray:
         return DIRECTIONS[self.direction](to, from_, self.prototype_is_positive_)
@@ -120,20 +163,23 @@ class DissimilaritySpace(TransformerMixin, BaseEstimator):
         return tags
 
 
-def _check_precomputed(X: Any, n_training_bags: int) -> np.ndarray:
+def _check_precomputed(X: BagsLike, n_training_bags: int) -> np.ndarray:
     if getattr(X, "shape", ())[1:] != (n_training_bags, 2):
         raise ValueError(
             f"measure='precomputed' needs an array of shape (bags, {n_training_bags} training bags, 2) from "
-            f"precompute_dissimilarities; got {getattr(X, 'shape', type(X).__name__)}."
+            f"precompute_dissimilarities; got {getattr(X, 'shape', type(X).__name__)}. "
+            "In CalibratedClassifierCV, set ensemble=False."
         )
     return check_array(X, allow_nd=True, dtype=np.float64)
 
 
-def _stratified_sample(strata: np.ndarray, size: int, random_state: Any) -> np.ndarray:
+def _stratified_sample(strata: np.ndarray, size: int, random_state: Seed) -> np.ndarray:
     """Sorted positions, in proportion to the classes, and with every class if `size` allows."""
     shuffled = check_random_state(random_state).permutation(len(strata))
-    share_before = np.empty(len(strata))
-    for stratum in np.unique(strata):
-        members = strata[shuffled] == stratum
-        share_before[members] = np.arange(members.sum()) / members.sum()
-    return np.sort(shuffled[np.argsort(share_before, kind="stable")[:size]])
+    _, stratum_of, counts = np.unique(strata[shuffled], return_inverse=True, return_counts=True)
+    by_stratum = np.argsort(stratum_of, kind="stable")
+    starts = np.cumsum(counts) - counts
+    rank_in_stratum = np.argsort(by_stratum) - starts[stratum_of]
+    share_before = rank_in_stratum / counts[stratum_of]
+    first = np.argsort(share_before, kind="stable")[:size]
+    return np.sort(shuffled[first])

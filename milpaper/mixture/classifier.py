@@ -1,22 +1,38 @@
 """The second paper's method, from training bags to bag labels (Section 4)."""
 
+import warnings
 from numbers import Real
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from milpaper.bags import BagClassifier, Bags, bag_sizes, check_count, check_option, split_like, validate_bags
-from milpaper.mixture.combining import combine_instances, sum_rule
+from milpaper.bags import (
+    BagClassifier,
+    Bags,
+    BagsLike,
+    Label,
+    Seed,
+    all_or_nothing,
+    bag_sizes,
+    check_count,
+    check_option,
+    split_like,
+    validate_bags,
+)
+from milpaper.mixture.combining import bag_threshold, combine_instances, sum_rule
 from milpaper.mixture.lopu import ALPHA_METHODS, concept_probability, estimate_alpha, estimate_theta
 from milpaper.mixture.posteriors import NeighbourVote, default_k, fit_with_held_out, held_out_folds
-from milpaper.mixture.rule import check_shares, is_concept
+from milpaper.mixture.rule import TIE, check_shares, is_concept
 
 
 class MixtureClassifier(BagClassifier):
     """Train on instances with their bag's label, find the concept by Eq. 7, and count it in each bag.
+
+    The bags must be dense.
 
     Parameters
     ----------
@@ -45,26 +61,32 @@ class MixtureClassifier(BagClassifier):
 
     Attributes
     ----------
-    alpha_, beta_, theta_ : float
-        θ is the estimate of Eq. 11. An ``alpha_`` of 0 means that no sign of a concept was found.
+    alpha_ : float
+        α, the concept's share of a positive bag. 0 means that no sign of a concept was found.
+    beta_ : float
+        β, the prior P(+).
+    theta_ : float
+        θ, by Eq. 11.
     held_out_posteriors_ : list of arrays
         P(+|x) for the instances of each training bag.
-    estimator_
+    estimator_ : classifier
         The fitted instance classifier.
-    classes_, pos_label_
-        The two labels, sorted, and the positive one.
+    classes_ : array of shape (2,)
+        The two labels, sorted.
+    pos_label_ : label
+        The positive one.
     """
 
     combine = "count"  # for models that were pickled without it
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: BaseEstimator | None = None,
         *,
-        alpha: Any = "robust",
-        beta: Any = None,
-        pos_label: Any = None,
-        random_state: Any = None,
+        alpha: float | str = "robust",
+        beta: float | str | None = None,
+        pos_label: Label = None,
+        random_state: Seed = None,
         hold_out: str = "instances",
         cv: int = 5,
         n_neighbors: int | None = None,
@@ -80,7 +102,8 @@ class MixtureClassifier(BagClassifier):
         self.n_neighbors = n_neighbors
         self.combine = combine
 
-    def fit(self, X: Any, y: ArrayLike) -> Self:
+    @all_or_nothing
+    def fit(self, X: BagsLike, y: ArrayLike) -> Self:
         """Fit the instance classifier, then estimate β, θ and α."""
         self._check_settings()
         bags = validate_bags(self, X, reset=True)
@@ -96,18 +119,24 @@ class MixtureClassifier(BagClassifier):
         check_count("cv", self.cv, minimum=2)
         if self.n_neighbors is not None:
             check_count("n_neighbors", self.n_neighbors)
-        known_alpha, known_beta = isinstance(self.alpha, Real), isinstance(self.beta, Real)
-        if not known_alpha:
+        if isinstance(self.alpha, Real):
+            check_shares(float(self.alpha), 0.5)
+        else:
             check_option("alpha, unless a number,", self.alpha, ALPHA_METHODS)
-        if not known_beta and self.beta is not None:
+        if isinstance(self.beta, Real):
+            check_shares(0.5, float(self.beta))
+        elif self.beta is not None:
             check_option("beta, unless a number or None,", self.beta, ["bags"])
-        check_shares(self.alpha if known_alpha else 0.5, self.beta if known_beta else 0.5)
 
     def _fit_instances(self, bags: Bags) -> np.ndarray:
-        instances, bag_of = np.vstack(bags), np.repeat(np.arange(len(bags)), bag_sizes(bags))
+        instances = np.vstack(bags)
+        bag_of = np.repeat(np.arange(len(bags)), bag_sizes(bags))
         labels = self.bag_is_positive_[bag_of].astype(int)
         order = canonical_order(instances, labels)
-        instances, labels, bag_of = instances[order], labels[order], bag_of[order]
+        instances = instances[order]
+        labels = labels[order]
+        bag_of = bag_of[order]
+
         k = self.n_neighbors or default_k(bag_sizes(bags))
         estimator = NeighbourVote(k) if self.estimator is None else self.estimator
         if self.estimator is None and self.hold_out == "instances":
@@ -121,14 +150,21 @@ class MixtureClassifier(BagClassifier):
 
     def _estimate(self, chosen: np.ndarray) -> tuple[float, float, float]:
         """α, β and θ from the held-out posteriors of some training bags."""
-        posteriors, positive = [self.held_out_posteriors_[i] for i in chosen], self.bag_is_positive_[chosen]
-        sample = np.concatenate(posteriors), np.repeat(positive, bag_sizes(posteriors))
-        alpha, beta = self.alpha, self.beta
-        if beta in (None, "bags"):
-            beta = np.mean(positive if beta == "bags" else sample[1])
+        of_each_bag = [self.held_out_posteriors_[i] for i in chosen]
+        bag_is_positive = self.bag_is_positive_[chosen]
+        posteriors = np.concatenate(of_each_bag)
+        in_positive_bag = np.repeat(bag_is_positive, bag_sizes(of_each_bag))
+        if self.beta is None:
+            beta = in_positive_bag.mean()
+        elif self.beta == "bags":
+            beta = bag_is_positive.mean()
+        else:
+            beta = self.beta
+        alpha = self.alpha
         if isinstance(alpha, str):
-            alpha = estimate_alpha(*sample, method=alpha, beta=beta)
-        return float(alpha), float(beta), estimate_theta(*sample)
+            alpha = estimate_alpha(posteriors, in_positive_bag, method=alpha, beta=beta)
+        theta = estimate_theta(posteriors, in_positive_bag)
+        return float(alpha), float(beta), theta
 
     def alpha_interval(self, confidence: float = 0.95, n_resamples: int = 200) -> tuple[float, float]:
         """A percentile interval for α, from resampling the training bags of each class.
@@ -142,30 +178,47 @@ class MixtureClassifier(BagClassifier):
             raise ValueError(f"confidence must be strictly between 0 and 1; got {confidence!r}.")
         rng = check_random_state(self.random_state)
         classes = [np.flatnonzero(self.bag_is_positive_ == side) for side in (True, False)]
-        alphas = [
-            self._estimate(np.concatenate([rng.choice(members, len(members)) for members in classes]))[0]
-            for _ in range(n_resamples)
-        ]
+        alphas = []
+        for _ in range(n_resamples):
+            resample = np.concatenate([rng.choice(members, len(members)) for members in classes])
+            alphas.append(self._estimate(resample)[0])
         low, high = np.quantile(alphas, [(1 - confidence) / 2, (1 + confidence) / 2])
         return float(low), float(high)
 
-    def predict_posteriors(self, X: Any) -> Bags:
+    def predict_posteriors(self, X: BagsLike) -> Bags:
         """P(+|x) for the instances of each bag, straight from the instance classifier."""
         bags = validate_bags(self, X, reset=False)
-        return split_like(self.estimator_.predict_proba(np.vstack(bags))[:, 1], bags)
+        posteriors = self.estimator_.predict_proba(np.vstack(bags))[:, 1]
+        return split_like(posteriors, bags)
 
-    def predict_instances(self, X: Any) -> Bags:
+    def predict_instances(self, X: BagsLike) -> Bags:
         """One boolean array for each bag: True where Eq. 7 finds the concept."""
         return [is_concept(posteriors, self.alpha_, self.beta_) for posteriors in self.predict_posteriors(X)]
 
-    def predict_concept_proba(self, X: Any) -> Bags:
+    def predict_concept_proba(self, X: BagsLike) -> Bags:
         """One array for each bag, with the probability that each instance is from the concept."""
         return [concept_probability(values, self.alpha_, self.beta_) for values in self.predict_posteriors(X)]
 
-    def _positive_margin(self, X: Any) -> np.ndarray:
+    def _positive_margin(self, X: BagsLike) -> np.ndarray:
         if self.combine == "mean":
             return sum_rule(self.predict_posteriors(X), self.beta_)
-        return combine_instances(self.predict_instances(X), self.alpha_, self.beta_)
+        instance_labels = self.predict_instances(X)
+        self._warn_if_the_prior_decides(bag_sizes(instance_labels))
+        return combine_instances(instance_labels, self.alpha_, self.beta_)
+
+    def _warn_if_the_prior_decides(self, sizes: np.ndarray) -> None:
+        """A threshold never reaches one, but below zero it is met without any concept instance."""
+        thresholds = bag_threshold(self.alpha_, self.beta_, sizes)
+        decided = np.count_nonzero(thresholds < -TIE)
+        # A few tiny bags among larger ones are the rule at work, and no mistake.
+        if decided > len(sizes) / 2:
+            warnings.warn(
+                f"The prior alone decides {decided} of {len(sizes)} bags: at α = {self.alpha_:.2f} and "
+                f"β = {self.beta_:.2f}, bags of their size are positive whatever they hold. "
+                "Use combine='mean'. For bags of one instance, use predict_instances, and set n_neighbors, "
+                "whose default is then 1.",
+                stacklevel=4,
+            )
 
 
 def canonical_order(instances: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -173,4 +226,5 @@ def canonical_order(instances: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
     The fixed shuffle keeps ties between equal instances from always favouring one class.
     """
-    return np.random.RandomState(0).permutation(np.lexsort([labels, *instances.T]))
+    by_value = np.lexsort([labels, *instances.T])
+    return np.random.RandomState(0).permutation(by_value)

@@ -37,7 +37,8 @@ def estimate_theta(posteriors: ArrayLike, in_positive_bag: ArrayLike) -> float:
 def lopu_alpha(theta: float, beta: float) -> float:
     """Eq. 12: Eq. 10 solved for α. It is 0 where θ ≤ 1 - β, since the formula turns negative there."""
     check_shares(0, beta)
-    return min((theta + beta - 1) / (theta * beta), 1.0) if theta + beta - 1 > TIE else 0.0
+    excess = theta + beta - 1
+    return min(excess / (theta * beta), 1.0) if excess > TIE else 0.0
 
 
 def robust_alpha(in_positive: np.ndarray, theta: float) -> float:
@@ -53,13 +54,15 @@ def best_bin_alpha(in_positive: np.ndarray, in_negative: np.ndarray, delta: floa
     negative bags. The best bin has the lowest upper confidence bound on that ratio.
     """
     edges = np.unique(in_negative)
-    q_positive, q_negative = (
-        np.searchsorted(np.sort(values), edges, side="right") / len(values)
-        for values in (in_positive, in_negative)
-    )
+    q_positive = _share_up_to(edges, in_positive)
+    q_negative = _share_up_to(edges, in_negative)
     epsilon = np.sqrt(np.log(4 / delta) / 2) * (len(in_negative) ** -0.5 + len(in_positive) ** -0.5)
     best = np.argmin((q_positive + 1.01 * epsilon) / q_negative)
     return float(max(1 - q_positive[best] / q_negative[best], 0))
+
+
+def _share_up_to(edges: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return np.searchsorted(np.sort(values), edges, side="right") / len(values)
 
 
 ALPHA_METHODS = ("robust", "lopu", "bbe")
@@ -88,11 +91,14 @@ def estimate_alpha(
     theta = estimate_theta(posteriors, in_positive_bag)
     if method == "robust":
         return robust_alpha(in_positive, theta)
-    return lopu_alpha(theta, len(in_positive) / np.size(posteriors) if beta is None else beta)
+    if beta is None:
+        beta = len(in_positive) / np.size(posteriors)
+    return lopu_alpha(theta, beta)
 
 
 def _by_bag_label(posteriors: ArrayLike, in_positive_bag: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    values, labels = check_posteriors(posteriors), np.asarray(in_positive_bag)
+    values = check_posteriors(posteriors)
+    labels = np.asarray(in_positive_bag)
     if values.ndim != 1 or values.shape != labels.shape:
         raise ValueError(
             f"Give a posterior and a flag for each instance; got shapes {values.shape} and {labels.shape}."

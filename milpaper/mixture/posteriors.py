@@ -1,6 +1,6 @@
 """Instance classifiers, and their posteriors for instances that they did not train on."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -9,6 +9,9 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import gen_batches
+
+from milpaper.bags import Seed
+from milpaper.threads import serial_blas
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
 
@@ -32,18 +35,24 @@ class NeighbourVote(ClassifierMixin, BaseEstimator):
         self.k = k
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        self.k_, self.classes_ = min(self.k, len(X) - 1), np.array([0, 1])
+        self.k_ = min(self.k, len(X) - 1)
+        self.classes_ = np.array([0, 1])
         self.centre_ = X[0]  # far from the origin, a brute-force search would lose its precision
-        X, use_tree = X - self.centre_, X.shape[1] <= TREE_FEATURES
+        X = X - self.centre_
+        use_tree = X.shape[1] <= TREE_FEATURES
         # In a tree's order, neighbours lie close in memory, and a large search is several times faster.
         self.order_ = KDTree(X, LEAF_SIZE).indices if use_tree else np.arange(len(X))
-        self.instances_, self.labels_ = X[self.order_], y[self.order_]
+        self.instances_ = X[self.order_]
+        self.labels_ = y[self.order_]
         self.search_ = KDTree(self.instances_, LEAF_SIZE) if use_tree else NearestNeighbors().fit(X)
         return self
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         X = X - self.centre_
-        votes = [self.labels_[self._neighbours(X[batch], self.k_)].mean(axis=1) for batch in self._batches(X)]
+        votes = []
+        for batch in self._batches(X):
+            found = self._neighbours(X[batch], self.k_)
+            votes.append(self.labels_[found].mean(axis=1))
         positive = np.concatenate(votes)
         return np.column_stack([1 - positive, positive])
 
@@ -65,16 +74,22 @@ class NeighbourVote(ClassifierMixin, BaseEstimator):
 
     def _neighbours(self, X: np.ndarray, k: int) -> np.ndarray:
         if isinstance(self.search_, KDTree):
-            return self.search_.query(X, k, workers=-1)[1].reshape(len(X), k)
-        return self.search_.kneighbors(X, k, return_distance=False)
+            _, found = self.search_.query(X, k, workers=-1)
+            return found.reshape(len(X), k)
+        # scikit-learn limits BLAS too, but searches that overlap in threads would never lift its limit.
+        with serial_blas():
+            return self.search_.kneighbors(X, k, return_distance=False)
 
 
 def held_out_folds(
-    labels: np.ndarray, units: np.ndarray, name: str, n_folds: int, random_state: Any
+    labels: np.ndarray, units: np.ndarray, name: str, n_folds: int, random_state: Seed
 ) -> Folds:
     """Stratified folds of the instances that keep each unit (a bag, or one instance) whole."""
     _, first, unit_of = np.unique(units, return_index=True, return_inverse=True)
-    first, unit_of = np.sort(first), np.argsort(np.argsort(first))[unit_of]  # numbered as they appear
+    # Number the units as they appear.
+    appearance = np.argsort(np.argsort(first))
+    unit_of = appearance[unit_of]
+    first = np.sort(first)
     fewest = np.bincount(labels[first]).min()
     if fewest < 2:
         raise ValueError(
@@ -86,8 +101,8 @@ def held_out_folds(
 
 
 def fit_with_held_out(
-    estimator: Any, X: np.ndarray, labels: np.ndarray, folds: Folds
-) -> tuple[Any, np.ndarray]:
+    estimator: BaseEstimator, X: np.ndarray, labels: np.ndarray, folds: Folds
+) -> tuple[BaseEstimator, np.ndarray]:
     """Return a fitted model that has `predict_proba`, and the held-out P(+|x) of each instance.
 
     A classifier without probabilities gets Platt scaling on each fold, and the folds' models are averaged.

@@ -1,26 +1,29 @@
-"""The numerical core: nearest-instance distances between all bags, one cache-sized tile at a time.
+"""The fast path: squared Euclidean distances between dense bags, one cache-sized tile at a time.
 
 Bags of nearly one size are padded into a block, so that one matrix product serves many pairs of bags,
 in both directions, and every minimum runs over long stretches of memory.
 """
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from hashlib import sha256
 from math import ceil
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from threadpoolctl import ThreadpoolController
 
 from milpaper.bags import Bags, bag_sizes
+from milpaper.threads import in_threads
 
 # Takes nearest distances (instances first) and a mask of the instances that are not padding.
-Pooling = Callable[[np.ndarray, np.ndarray], np.ndarray]
+PaddedPooling = Callable[[np.ndarray, np.ndarray], np.ndarray]
+Distances = Callable[[np.ndarray, np.ndarray], np.ndarray]
+BothWays = tuple[np.ndarray, np.ndarray]
 
-TILE_ROWS, TILE_COLUMNS = 2048, 128  # instances: 2 MB of distances
+# In instances: a tile holds 2 MB of distances.
+TILE_ROWS = 2048
+TILE_COLUMNS = 128
 MAX_BAGS_IN_BLOCK = TILE_COLUMNS
 LARGE_BAG = 512  # such a bag is a block of its own, and so is never multiplied by itself
 MIN_FILL = 0.8  # a bag joins a block if it has at least this share of the block's size
@@ -40,8 +43,9 @@ class Block:
     def padded(self) -> np.ndarray:
         """The instances, with shape (size, bags, features)."""
         sizes = bag_sizes(self.bags)
-        rows = np.minimum(np.arange(sizes.max())[:, None], sizes - 1) + np.cumsum(sizes) - sizes
-        return np.concatenate(self.bags)[rows]
+        starts = np.cumsum(sizes) - sizes
+        within_bag = np.minimum(np.arange(sizes.max())[:, None], sizes - 1)
+        return np.concatenate(self.bags)[starts + within_bag]
 
     @cached_property
     def real(self) -> np.ndarray:
@@ -60,7 +64,8 @@ class Block:
     @cached_property
     def right(self) -> np.ndarray:
         rows = -2 * self.left
-        rows[..., -2], rows[..., -1] = 1, self.left[..., -2]
+        rows[..., -2] = 1
+        rows[..., -1] = self.left[..., -2]
         return rows
 
     @cached_property
@@ -71,7 +76,7 @@ class Block:
         return Block([self.bags[i] for i in chosen], self.positions, self.centre)
 
 
-def pooled_distances(A: Bags, B: Bags | None, pool: Pooling) -> tuple[np.ndarray, np.ndarray]:
+def tiled_dissimilarities(A: Bags, B: Bags | None, pool: PaddedPooling) -> BothWays:
     """Return d(A[i] → B[j]) and d(B[j] → A[i]), both indexed [i, j]. `B=None` means A, at half the cost."""
     rows, row_of = _distinct(A)
     columns, column_of = (rows, row_of) if B is None else _distinct(B)
@@ -83,14 +88,17 @@ def pooled_distances(A: Bags, B: Bags | None, pool: Pooling) -> tuple[np.ndarray
     backward = forward.T if B is None else np.empty_like(forward)
 
     def fill(index: int) -> None:
-        a, scratch = row_blocks[index], np.empty(TILE_ROWS * TILE_COLUMNS)
+        a = row_blocks[index]
+        scratch = np.empty(TILE_ROWS * TILE_COLUMNS)
         for b in column_blocks[index:] if B is None else column_blocks:
             where = a.positions, b.positions
             forward[where], backward[where] = _block_pair(a, b, pool, scratch)
 
     in_threads(fill, len(row_blocks))
     forward = forward.take(row_of, axis=0).take(column_of, axis=1)
-    return forward, forward.T if B is None else backward.take(row_of, axis=0).take(column_of, axis=1)
+    if B is None:
+        return forward, forward.T
+    return forward, backward.take(row_of, axis=0).take(column_of, axis=1)
 
 
 def _distinct(bags: Bags) -> tuple[Bags, np.ndarray]:
@@ -98,12 +106,15 @@ def _distinct(bags: Bags) -> tuple[Bags, np.ndarray]:
 
     Rounding depends on a bag's place in a tile. Computing equal bags once keeps their results equal.
     """
-    distinct, keys = {}, []
+    distinct = {}
+    keys = []
     for bag in bags:
         values = np.add(bag, 0.0, order="C")  # a copy, in which -0.0 is 0.0
-        values.view(f"V{values[0].nbytes}").sort(axis=0)
-        keys.append((-len(values), sha256(values.data).digest()))
-        distinct[keys[-1]] = values
+        instances_as_bytes = values.view(f"V{values[0].nbytes}")
+        instances_as_bytes.sort(axis=0)
+        key = (-len(values), sha256(values.data).digest())
+        keys.append(key)
+        distinct[key] = values
     place = {key: i for i, key in enumerate(sorted(distinct))}
     return [distinct[key] for key in place], np.array([place[key] for key in keys])
 
@@ -119,39 +130,48 @@ def _blocks(bags: Bags, centre: np.ndarray) -> Iterator[Block]:
         start += len(members)
 
 
-def _block_pair(a: Block, b: Block, pool: Pooling, scratch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _block_pair(a: Block, b: Block, pool: PaddedPooling, scratch: np.ndarray) -> BothWays:
     def product(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        return np.matmul(x, y.T, out=scratch[: len(x) * len(y)].reshape(len(x), len(y)))
+        tile = scratch[: len(x) * len(y)].reshape(len(x), len(y))
+        return np.matmul(x, y.T, out=tile)
 
     def differences(x: np.ndarray, y: np.ndarray) -> np.ndarray:
         return cdist(x, y, "sqeuclidean")
 
-    def pooled(a: Block, b: Block, nearest: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        return pool(nearest[0], a.real), pool(nearest[1], b.real).T
-
     if a is b and len(a.bags) == 1:
         return np.zeros((1, 1)), np.zeros((1, 1))
-    forward, backward = pooled(a, b, _nearest(a.left, b.right, product))
-    suspect = np.minimum(forward, backward) < SUSPECT * (a.largest_norms[:, None] + b.largest_norms)
+    from_a, from_b = _nearest(a.left, b.right, product)
+    forward = pool(from_a, a.real)
+    backward = pool(from_b, b.real).T
+    norms = a.largest_norms[:, None] + b.largest_norms
+    suspect = np.minimum(forward, backward) < SUSPECT * norms
     if a is b:
         for matrix in (forward, backward, suspect):
             np.fill_diagonal(matrix, 0)
     if suspect.any():
-        i, j = np.flatnonzero(suspect.any(axis=1)), np.flatnonzero(suspect.any(axis=0))
-        a, b, where = a.subset(i), b.subset(j), np.ix_(i, j)
-        forward[where], backward[where] = pooled(a, b, _nearest(a.padded(), b.padded(), differences))
+        rows = np.flatnonzero(suspect.any(axis=1))
+        columns = np.flatnonzero(suspect.any(axis=0))
+        a = a.subset(rows)
+        b = b.subset(columns)
+        from_a, from_b = _nearest(a.padded(), b.padded(), differences)
+        where = np.ix_(rows, columns)
+        forward[where] = pool(from_a, a.real)
+        backward[where] = pool(from_b, b.real).T
     return forward, backward
 
 
-def _nearest(a: np.ndarray, b: np.ndarray, distances: Callable) -> tuple[np.ndarray, np.ndarray]:
+def _nearest(a: np.ndarray, b: np.ndarray, distances: Distances) -> BothWays:
     """From each instance to its nearest in each opposite bag: (size, own bags, opposite bags), twice."""
-    (size_a, bags_a, width), (size_b, bags_b, _) = a.shape, b.shape
+    size_a, bags_a, width = a.shape
+    size_b, bags_b, _ = b.shape
     from_a = np.empty((size_a, bags_a, bags_b))
     from_b = np.full((bags_b, size_b, bags_a), np.inf)
     for rows in _spans(size_a, TILE_ROWS // bags_a):
-        x, smallest = a[rows].reshape(-1, width), None
+        x = a[rows].reshape(-1, width)
+        smallest = None
         for columns in _spans(size_b, TILE_COLUMNS // bags_b):
-            tile = distances(x, b[columns].reshape(-1, width)).reshape(len(a[rows]), bags_a, -1, bags_b)
+            y = b[columns].reshape(-1, width)
+            tile = distances(x, y).reshape(len(x) // bags_a, bags_a, -1, bags_b)
             np.minimum(from_b[:, columns], tile.min(axis=0).T, out=from_b[:, columns])
             # NumPy is slow at a minimum over an inner axis, so that is taken once, after all tiles.
             smallest = tile.copy() if smallest is None else np.minimum(smallest, tile, out=smallest)
@@ -171,15 +191,3 @@ def _spans(size: int, limit: int) -> list[slice]:
     """Slices of one length that cover `size`. The last may overlap, which changes no minimum."""
     length = ceil(size / ceil(size / max(limit, 1)))
     return [slice(min(start, size - length), start + length) for start in range(0, size, length)]
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
-
-
-def in_threads(task: Callable[[int], None], count: int) -> None:
-    """Use as many threads as BLAS may, each with a serial BLAS, so that the minima run in parallel too."""
-    threads = min((library["num_threads"] for library in _blas().info()), default=1)
-    with _blas().limit(limits=1), ThreadPoolExecutor(threads) as executor:
-        list(executor.map(task, range(count)))

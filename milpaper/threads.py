@@ -1,0 +1,55 @@
+"""Sharing the cores between our threads and BLAS's, whose number is one setting for the whole process."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from threading import Lock
+
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _SerialBlas:
+    """The first caller in sets the limit, and the last one out lifts it.
+
+    If each restored what it found, callers that overlap would leave BLAS on one thread for good.
+    """
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._limit = ExitStack()
+        self._callers = 0
+        self._threads = 1
+
+    @contextmanager
+    def __call__(self) -> Iterator[int]:
+        """Keep BLAS on one thread, and give the number that it had."""
+        with self._lock:
+            if self._callers == 0:
+                allowed = [library["num_threads"] for library in _blas().info()]
+                # Apple's Accelerate cannot be asked.
+                self._threads = min(allowed) if allowed else cpu_count()
+                self._limit.enter_context(_blas().limit(limits=1))
+            self._callers += 1
+        try:
+            yield self._threads
+        finally:
+            with self._lock:
+                self._callers -= 1
+                if self._callers == 0:
+                    self._limit.close()
+
+
+serial_blas = _SerialBlas()
+
+
+def in_threads(task: Callable[[int], None], count: int) -> None:
+    """Use as many threads as BLAS may, each with a serial BLAS, so that the other work is parallel too."""
+    with serial_blas() as threads, ThreadPoolExecutor(threads) as executor:
+        list(executor.map(task, range(count)))
