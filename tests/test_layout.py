@@ -11,26 +11,71 @@ import pytest
 import milpaper
 
 MODULES = [module.name for module in pkgutil.walk_packages(milpaper.__path__, "milpaper.")]
+# A part imports only from the rows above its own, so the two papers know nothing of each other.
 LAYERS = [
-    ["bags", "files"],
-    ["dissimilarity", "mixture", "datasets"],
+    ["bags", "files", "threads"],
+    ["dissimilarity", "mixture"],
     ["weighted"],
     ["rivals"],
     ["methods"],
+    ["datasets"],
     ["evaluation"],
     ["experiments"],
-    ["plots"],
-    ["cli", "notebook"],
+    ["notebook"],
+    ["cli"],
 ]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
+CODE = [name for name in MODULES if name.split(".")[1] != "data"]
+ALIASES = {"plots": "notebook"}  # plots.py keeps the released names of what notebook/ draws
+WITHOUT_FILES = ["dissimilarity", "mixture", "weighted"]
 
 
-@pytest.mark.parametrize("name", MODULES)
+def imported_names(source, package):
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+def forbidden_imports(source, own, package):
+    """`milpaper` itself, and any name that it exports, counts as the last row, since it imports the rest."""
+    own = ALIASES.get(own, own)
+    forbidden = []
+    for name in imported_names(source, package):
+        top, part, *_ = [*name.split("."), ""]
+        part = ALIASES.get(part, part)
+        if top != "milpaper" or part == own:
+            continue
+        if LEVEL.get(part, len(LAYERS)) >= LEVEL[own] or (own in WITHOUT_FILES and part == "files"):
+            forbidden.append(name)
+    return forbidden
+
+
+@pytest.mark.parametrize("name", CODE)
 def test_imports_point_one_way(name):
-    own, source = name.split(".")[1], Path(importlib.util.find_spec(name).origin).read_text("utf-8")
-    imported = [node.module for node in ast.walk(ast.parse(source)) if isinstance(node, ast.ImportFrom)]
-    parts = {module.split(".")[1] for module in imported if module.startswith("milpaper.")} - {own}
-    assert not [part for part in parts if LEVEL[part] >= LEVEL[own]]
+    spec = importlib.util.find_spec(name)
+    source = Path(spec.origin).read_text("utf-8")
+    assert not forbidden_imports(source, name.split(".")[1], spec.parent)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "from milpaper import weighted",
+        "from milpaper import DissimilaritySpace",
+        "import milpaper",
+        "import milpaper.dissimilarity.space",
+        "from milpaper.dissimilarity.space import DIRECTIONS",
+        "from ..dissimilarity import space",
+        "from .. import cli",
+        "def late(): from milpaper.files import atomic",
+    ],
+)
+def test_each_spelling_of_a_wrong_import_is_caught(line):
+    source = f"import numpy\nfrom milpaper import bags\nfrom . import rule\n{line}"
+    assert len(forbidden_imports(source, "mixture", "milpaper.mixture")) == 1
 
 
 def test_the_package_and_the_command_load_neither_plots_nor_the_book():
