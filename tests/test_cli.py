@@ -79,7 +79,7 @@ def test_predict_without_headers(table):
     ("command", "message"),
     [
         ("evaluate train.csv", "--pos-label"),
-        ("evaluate train.csv --pos-label sick", "'ill', 'well'"),
+        ("evaluate train.csv --pos-label sick", "--pos-label is 'sick', but the labels are 'ill' and 'well'"),
         ("evaluate train.csv --bag patient", "no column 'patient'"),
         ("evaluate new.csv", "no labels"),
         ("evaluate absent.csv", "no file"),

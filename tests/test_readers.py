@@ -57,6 +57,8 @@ SAVED = {
     "decimal commas": (CLEAN.replace(",", ";").replace(".", ","), {}),
     "byte-order mark": ("\ufeff" + CLEAN, {}),
     "CRLF": (CLEAN.replace("\n", "\r\n"), {}),
+    "CR, with a blank row": ("\r" + CLEAN.replace("\n", "\r"), {}),
+    "a header of two lines": (with_column("", [""] * 4, first=True).replace(",a,", ',"a\nin mm",'), {}),
     "blank rows": ("\n" + CLEAN.replace("\n", "\n\n,,,\n"), {}),
     "trailing separators": (CLEAN.replace("\n", ",,\n"), {}),
     "spaces": (CLEAN.replace(",", " , "), {}),
@@ -67,6 +69,13 @@ SAVED = {
     "own names": (CLEAN.replace("bag,label", "patient,ill"), {"bag": "patient", "label": "ill"}),
     "ignored text": (with_column("note", "wxyz"), {"ignore": "note"}),
     "chosen features": (with_column("note", "wxyz"), {"features": ["a", "b"]}),
+    "single spaces": (CLEAN.replace(",", " "), {"sep": " "}),
+    "aligned with spaces": (CLEAN.replace(",", "   "), {"sep": " "}),
+    "a NumPy position": (with_column("note", "wxyz"), {"ignore": np.int64(4)}),
+    "a note of two lines": (with_column("note", ['"one, two,\nthree, four"', *"xyz"]), {"ignore": "note"}),
+    "ARFF with comments": (ARFF.replace('",0', '",0 % it\'s "negative"\n% more'), {"name": "bags.arff"}),
+    "ARFF with mixed quotes": (ARFF.replace('7,"1.5,-3"', "\"7\" '1.5 -3'"), {"name": "bags.arff"}),
+    "ARFF with a string id": (ARFF.replace("{007,7,NA}", "string"), {"name": "bags.arff"}),
     "ARFF": (ARFF, {"name": "bags.arff"}),
     "ARFF from Windows": ("\ufeff" + ARFF.replace("\n", "\r\n\r\n"), {"name": "bags.arff"}),
 }
@@ -90,6 +99,7 @@ def test_files_as_people_save_them(read, content, settings):
             {"bag": 0, "label": -1},
             "names",
         ),
+        (ARFF.replace('",1', '",1,{4}'), {"name": "bags.arff"}, "weights"),
     ],
 )
 def test_what_is_left_out_is_named(read, content, settings, note):
@@ -104,6 +114,7 @@ def test_what_is_left_out_is_named(read, content, settings, note):
         (with_column("outcome", "5225"), "copy of the label"),
         (with_column("patient", "4924"), "a bag id"),
         (CLEAN.replace("label", "ill"), "'ill' looks like the label"),
+        (with_column("is_tumor", "0001"), "'is_tumor' looks like a label of the instances"),
     ],
 )
 def test_a_suspicious_feature_is_named(read, content, note):
@@ -130,11 +141,11 @@ def test_a_suspicious_feature_is_named(read, content, note):
         (CLEAN, {"bag": "patient"}, "no column 'patient'.*'bag', 'label'"),
         (CLEAN, {"ignore": 9}, "no column 9"),
         (CLEAN, {"label": "bag"}, "different columns"),
-        (CLEAN, {"encoding": "klingon"}, "no encoding"),
-        (CLEAN.replace(",", " "), {}, "sep="),
+        (CLEAN, {"encoding": "klingon"}, "not klingon text"),
+        (CLEAN.replace(",", " "), {}, "`sep`"),
         (CLEAN.replace("NA", '"NA'), {}, "quotes"),
-        (CLEAN.replace("NA", "é").encode("cp1252"), {}, "encoding="),
-        (CLEAN.encode("utf-16-le"), {}, "encoding="),
+        (CLEAN.replace("NA", "é").encode("cp1252"), {}, "`encoding`"),
+        (CLEAN.encode("utf-16-le"), {}, "`encoding`"),
         (BODY, {}, "no header"),
         (BODY.replace("0.5", "n/a"), {"bag": 0, "label": 1}, "Row 1 may be a header"),
         ("0,1,2,3\n" + BODY, {"bag": 0, "label": 1}, "Row 1 may be a header"),
@@ -146,11 +157,26 @@ def test_a_suspicious_feature_is_named(read, content, note):
         (CLEAN, {"name": "bags.mat"}, "not a whole MATLAB file"),
         (CLEAN, {"name": "bags.arff"}, "cannot be read as ARFF"),
         (ARFF.replace("1.5", "?"), {"name": "bags.arff"}, "bag '7'.*column 'a'.*empty"),
-        (ARFF.replace("-3", "-3,9"), {"name": "bags.arff"}, "Bag '7' has an instance with more values"),
+        (ARFF.replace("-3", "-3,9"), {"name": "bags.arff"}, "An instance of '7' has 3 values for 2"),
         (ARFF.replace("\nNA,", "\n7,"), {"name": "bags.arff"}, "Bag '7' has 2 rows"),
-        ({"weights": np.eye(2)}, {}, "no PRTools, Andrews or cell-array layout"),
+        ({"weights": np.eye(2)}, {}, "one PRTools, Andrews or cell-array dataset"),
         ({"features": np.eye(3), "bag_ids": [1, 2]}, {}, "3 instances, but not as many"),
-        ({"features": csc_array((50_000, 50_000)), "bag_ids": [1]}, {}, "past the limit"),
+        ({"features": csc_array((50_000, 50_000)), "bag_ids": [1]}, {"ignore": 0}, "past the limit"),
+        (
+            ARFF.replace('4e2",0', '4e2",2'),
+            {"name": "bags.arff"},
+            "'2', which its attribute does not declare",
+        ),
+        (ARFF.replace("1.5,-3", "{0 1.5,2 -3}"), {"name": "bags.arff"}, "3 values for 2"),
+        (ARFF.replace('-3"', "-3"), {"name": "bags.arff"}, "The row that starts '7,"),
+        (CLEAN.replace("NA,0", "NA,NA"), {}, "Row 4 has no label"),
+        (CLEAN.replace("NA,0", "NA,#N/A"), {}, "Row 4 has no label"),
+        (CLEAN.replace("NA,0", "NA,nan"), {}, "Row 4 has no label"),
+        ("bag,label,x\na,ill,5.1\nb,Ill,5.2\nd,ok,0.1\n", {}, "'ill', 'Ill'.* letter case"),
+        ("bag,a\np 1,1\np\u00a01,2\n", {}, "differ only in their spaces"),
+        ("bag,a\nx,TRUE\ny,\nz,FALSE\n", {}, "Row 3 .* empty cell"),
+        ('bag\tx\tnote\na\t1\t"\nb\t2\tok\nc\t3\t"\n', {"ignore": "note"}, "Row 2 has a quote"),
+        ('bag,note,x\na,",1\nb,",2\nc,ok,3\n', {"features": "x"}, "Row 2 has a quote"),
     ],
 )
 def test_refusals_name_the_cause(read, content, settings, message):
@@ -186,7 +212,7 @@ def test_dataframes_and_workbooks(tmp_path):
     with pd.ExcelWriter(path) as writer:
         frame[:1].to_excel(writer, sheet_name="pilot", index=False)
         frame.to_excel(writer, sheet_name="all", index=False)
-    with pytest.raises(ValueError, match="sheet=.*'pilot', 'all'"):
+    with pytest.raises(ValueError, match="`sheet`.*'pilot', 'all'"):
         read_bags(path)
     assert_clean(read_bags(path, sheet="all"))
 
@@ -243,3 +269,127 @@ def test_an_empty_file_says_so(tmp_path):
     (tmp_path / "bags.csv").write_text("\n")
     with pytest.raises(ValueError, match="It is empty"):
         read_bags(tmp_path / "bags.csv")
+
+
+def test_bars_in_ids_are_no_separator(read):
+    rows = "sp|P1|A,1,0.5\nsp|P2|B,0,0.7\n"
+    assert read("bag,label,x\n" + rows).bag_ids == ["sp|P1|A", "sp|P2|B"]
+    assert read(rows, bag=0, label=1).bag_ids == ["sp|P1|A", "sp|P2|B"]
+    assert read("a|1|0,5\nb|0|0,7\n", bag=0, label=1).bags[1].tolist() == [[0.7]]
+
+
+def test_true_and_false_are_features(read):
+    rows = "x,TRUE\nx,false\n\ny,True\n"
+    for data in (read("bag,a\n" + rows), read(rows, bag=0)):
+        assert [bag.tolist() for bag in data.bags] == [[[1], [0]], [[1]]]
+
+
+def test_row_names_from_r(read):
+    content = '"bag" "label" "x"\n"1" 1 1 0.5\n"2" 1 1 0.6\n"3" 2 0 0.1\n'.replace(" ", "\t")
+    with pytest.warns(UserWarning, match="saved row index"):
+        data = read(content)
+    assert [bag.tolist() for bag in data.bags] == [[[0.5], [0.6]], [[0.1]]]
+    assert data.y.tolist() == [1, 0]
+
+
+def test_what_comes_below_the_first_rows_counts(read):
+    start = "bag;a\n" + "x;1\n" * 300
+    assert read(start + "y;0,5;;\n").bags[1].tolist() == [[0.5]]
+    with pytest.raises(ValueError, match="no name, as in row 302"):
+        read(start + "y;0;5\n")
+    with pytest.raises(ValueError, match="Row 302 .* 'low'"):
+        read(start + "y;low\n")
+
+
+def test_numbers_come_back_as_they_were_written(read, rng):
+    values = rng.normal(size=(300, 4)) * 10.0 ** rng.integers(-20, 20, size=(300, 4))
+    content = pd.DataFrame(values).add_prefix("f").assign(bag="a").to_csv(index=False)
+    np.testing.assert_allclose(read(content).bags[0], values, rtol=1e-15)
+
+
+def test_a_sheet_is_a_name_as_text_and_a_position_as_a_number(tmp_path):
+    path = tmp_path / "bags.xlsx"
+    with pd.ExcelWriter(path) as writer:
+        for name in "123":
+            pd.DataFrame({"bag": [name], "a": [0.5]}).to_excel(writer, sheet_name=name, index=False)
+    assert [read_bags(path, sheet=sheet).bag_ids[0] for sheet in ("2", 2, "0", 3)] == ["2", "3", "1", "3"]
+
+
+def test_arff_as_weka_reads_it(read):
+    header = ARFF[: ARFF.index('007,"')].replace("{007,7,NA}", "string")
+    sparse = header.replace("b numeric", "b {5,6}") + "'o\\'x','{0 2}\\n{1 6}',1\n{0 y,1 '{}'}\n"
+    data = read(sparse, "bags.arff")
+    assert [bag.tolist() for bag in data.bags] == [[[2, 5], [0, 6]], [[0, 5]]]
+    assert (data.bag_ids, data.y.tolist()) == (["o'x", "y"], [1, 0])
+    one_number = header.replace("  @attribute b numeric\n", "") + "x,0.5,?\n"
+    data = read(one_number, "bags.arff")
+    assert data.bags[0].tolist() == [[0.5]] and data.y is None
+
+
+@pytest.mark.parametrize("n_bags", [2, 3])
+@pytest.mark.parametrize("shape", [(1, -1), (-1, 1)])
+def test_a_cell_of_bags_with_separate_labels(read, shape, n_bags):
+    cells = cell_array([BAGS[:n_bags]]).reshape(shape)
+    y = [1, 0, 0][:n_bags]
+    assert [bag.tolist() for bag in read({"bags": cells}).bags] == BAGS[:n_bags]
+    for labels in (y, cell_array([y]), cell_array([[str(label) for label in y]])):
+        assert read({"bags": cells, "labels": labels}).y.tolist() == y
+    with pytest.raises(ValueError, match="each bag one label"):
+        read({"bags": cells, "labels": [0, 1, 0, 1]})
+
+
+def test_a_matrix_too_large_to_be_dense_gives_sparse_bags(read):
+    features = csc_array(([0.5, 2.0], ([0, 3], [66_000, 7])), shape=(3000, 66_552))
+    ids = np.arange(3000) % 3
+    data = read({"features": features, "bag_ids": ids, "labels": (ids == 0).astype(int)})
+    assert [bag.shape for bag in data.bags] == [(1000, 66_552)] * 3
+    assert [bag.sum() for bag in data.bags] == [2.5, 0, 0] and data.bags[0][1, 7] == 2
+    assert data.y.tolist() == [1, 0, 0]
+
+
+SPECTRA = "sample,kind,400,410\na,ill,0.1,0.2\nb,ok,0.3,0.4\n"
+UNEVEN = "sample,400.5,410.5,420.5,430.5,440.5,450.5\na,3,1,4,1,5,9\nb,2,7,1,8,2,8\n"
+ADVISED = {
+    "decimal": ("bag;a\nx;1,234\n", {}, "decimal=','", {"decimal": ","}, [[1.234]]),
+    "sep": ("bag a\nx 0.5\n", {}, "sep", {"sep": " "}, [[0.5]]),
+    "encoding": ("bag,a\né,0.5\n".encode("cp1252"), {}, "encoding", {"encoding": "cp1252"}, [[0.5]]),
+    "bag": ("slide,a\nx,0.5\n", {}, "bag", {"bag": "slide"}, [[0.5]]),
+    "two labels": ("bag,label,class,a\nx,1,0,0.5\n", {}, "label", {"label": "class", "ignore": 1}, [[0.5]]),
+    "text": ("bag,a,note\nx,0.5,hi\n", {}, "ignore", {"ignore": "note"}, [[0.5]]),
+    "no name": ("bag,a\nx,0.5,9\nx,2\n", {}, "ignore=2", {"ignore": 2}, [[0.5], [2]]),
+    "R's row names": ("bag,a\nc1,x,0.5\nc2,x,2\n", {}, "ignore=0", {"ignore": 0}, [[0.5], [2]]),
+    "rows above": ("saved,today\nbag,a\nx,0.5\n", {}, "skip_rows", {"skip_rows": 1}, [[0.5]]),
+    "whole wavelengths": (SPECTRA, {"bag": 0, "label": 1}, "header=True", {"header": True}, [[0.1, 0.2]]),
+    "other wavelengths": (UNEVEN, {"bag": 0}, "header=True", {"header": True}, [[3, 1, 4, 1, 5, 9]]),
+    "instances": (
+        "bag,label,a\nx,0,5\nx,1,2\n",
+        {},
+        "instance_labels=True",
+        {"instance_labels": True},
+        [[5], [2]],
+    ),
+}
+
+
+@pytest.mark.parametrize(("content", "settings", "advice", "followed", "bag"), ADVISED.values(), ids=ADVISED)
+def test_the_advice_of_an_error_leads_to_the_right_bags(read, content, settings, advice, followed, bag):
+    with pytest.raises(ValueError, match=f"`{advice}`"):
+        read(content, **settings)
+    assert read(content, **settings, **followed).bags[0].tolist() == bag
+
+
+def test_the_advice_of_a_warning_leads_to_the_right_features(read):
+    content = with_column("index", "5038")
+    with pytest.warns(UserWarning, match="another name.*`ignore`"):
+        read(content)
+    assert read(content.replace("index", "refraction")).feature_names == ["a", "b", "refraction"]
+    assert_clean(read(content, ignore="index"))
+
+    rising = "bag,label,CellID,x\n" + "".join(f"{i // 2},{i // 4},{i * i},0.5\n" for i in range(8))
+    with pytest.warns(UserWarning, match="'CellID' looks like a row index.*`ignore`"):
+        read(rising)
+    assert read(rising, ignore="CellID").feature_names == ["x"]
+
+    with pytest.warns(UserWarning, match="set `label`"):
+        read(CLEAN.replace("label", "ill"))
+    assert_clean(read(CLEAN.replace("label", "ill"), label="ill"))

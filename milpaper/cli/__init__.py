@@ -1,7 +1,7 @@
 """The `milpaper` command."""
 
+import re
 import warnings
-from typing import Any
 
 import click
 
@@ -14,7 +14,7 @@ from milpaper.cli.reproduce import reproduce
 class OneLineErrors(click.Group):
     """Reports a user's mistake, or a warning, in one line and without a traceback."""
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> object:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: click.echo(
                 f"Note: {_one_line(message)}", err=True
@@ -30,7 +30,20 @@ class OneLineErrors(click.Group):
 
 
 def _one_line(message: object) -> str:
-    return " ".join(str(message).split())
+    """The library's messages name arguments. Here they become the flags that set them."""
+    text = " ".join(str(message).split())
+    text = re.sub(r"(?<![^ ])(pos_label|max_prototypes)\b", r"`\1`", text)
+    return re.sub(r"`(\w+)(?:=([^`]+))?`", _as_flag, text)
+
+
+def _as_flag(argument: re.Match[str]) -> str:
+    name, value = argument.groups()
+    if name not in {parameter.name for parameter in predict.params}:
+        return argument[0]
+    flag = name.replace("_", "-")
+    if value == "False":
+        return f"--no-{flag}"
+    return f"--{flag}" if value in (None, "True") else f"--{flag} {value}"
 
 
 @click.group(cls=OneLineErrors, commands=[datasets, evaluate, fetch, predict, reproduce])

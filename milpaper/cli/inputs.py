@@ -1,5 +1,6 @@
 """The arguments that the commands share, and the data behind them."""
 
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,13 @@ import click
 import numpy as np
 from joblib import cpu_count
 
-from milpaper.bags import Dataset, bag_sizes
+from milpaper.bags import Dataset, Label, bag_sizes, positive_class
 from milpaper.datasets.catalogue import BUNDLED, DATASETS, collection_of, load_dataset
 from milpaper.datasets.download import folder_of
 from milpaper.datasets.readers import read_bags
-from milpaper.datasets.readers.grouping import match_label
+from milpaper.datasets.readers.cells import match_label
+
+Reading = dict[str, Any]  # arguments of read_bags, as click collects them
 
 jobs_option = click.option(
     "--jobs",
@@ -46,7 +49,7 @@ def data_options(command: Callable) -> Callable:
     return command
 
 
-def load(source: str, reading: dict[str, Any]) -> Dataset:
+def load(source: str, reading: Reading) -> Dataset:
     """A file if there is one, else a dataset of the catalogue."""
     if Path(source).is_file():
         return read_bags(source, **reading)
@@ -62,24 +65,23 @@ def files_behind(source: str) -> list[Path]:
     return [] if source in BUNDLED else list(folder_of(collection_of(source)).glob("*"))
 
 
-def two_classes(data: Dataset, typed: str | None) -> tuple[np.ndarray, list]:
+def two_classes(data: Dataset, typed: str | None) -> tuple[np.ndarray, list[Label]]:
     """0 or 1 for each bag, and the names of those two classes. Several negative classes are pooled."""
     if data.y is None:
         raise ValueError("The bags have no labels. Name their column with --label.")
     classes = np.unique(data.y).tolist()
-    listing = ", ".join(map(repr, classes[:10])) + (", ..." if len(classes) > 10 else "")
     if len(classes) == 1:
-        raise ValueError(f"Every bag has the label {listing}, but two classes are needed.")
-    if typed is None and classes not in ([0, 1], [-1, 1]):
-        raise ValueError(f"The labels are {listing}. Name the positive one with --pos-label.")
-    positive = classes[1] if typed is None else match_label(typed, data.y)
-    if positive not in classes:
-        raise ValueError(f"--pos-label is {typed!r}, but the labels are {listing}.")
+        raise ValueError(f"Every bag has the label {classes[0]!r}, but two classes are needed.")
+    positive = positive_class(data.y, match_label(typed, data.y))
     others = [label for label in classes if label != positive]
-    return (data.y == positive).astype(int), [others[0] if len(others) == 1 else f"not {positive}", positive]
+    if len(others) > 1:
+        shown = ", ".join(map(repr, others[:20])) + (", ..." if len(others) > 20 else "")
+        warnings.warn(f"These {len(others)} classes are pooled as negative: {shown}.", stacklevel=2)
+    negative = others[0] if len(others) == 1 else f"not {positive}"
+    return (data.y == positive).astype(int), [negative, positive]
 
 
-def describe(data: Dataset, y: np.ndarray, names: list) -> str:
+def describe(data: Dataset, y: np.ndarray, names: list[Label]) -> str:
     sizes = bag_sizes(data.bags)
     return (
         f"{len(y)} bags: {y.sum()} positive ({names[1]}), {len(y) - y.sum()} negative ({names[0]})\n"

@@ -1,8 +1,10 @@
 """Writing tables for spreadsheets, and never over an input."""
 
+import os
 import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import click
 import pandas as pd
@@ -16,7 +18,7 @@ OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
 
 def check_outputs(outputs: Iterable[tuple[Path | None, Collection[str]]], inputs: list[Path]) -> None:
-    """Refuse, before any work, a path that has the wrong ending, has no folder, or is already in use."""
+    """Refuse, before any work, a path that has the wrong ending, cannot be written, or is already in use."""
     taken = list(inputs)
     for path, endings in outputs:
         if path is None:
@@ -30,7 +32,17 @@ def check_outputs(outputs: Iterable[tuple[Path | None, Collection[str]]], inputs
             raise ValueError(f"{path} must end in {' or '.join(endings)}.")
         if not path.parent.is_dir():
             raise ValueError(f"There is no folder {path.parent} for {path.name}.")
+        _check_writable(path)
         taken.append(path)
+
+
+def _check_writable(path: Path) -> None:
+    if path.exists() and not os.access(path, os.W_OK):
+        raise ValueError(f"{path} cannot be written: it is read-only.")
+    try:
+        TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise ValueError(f"{path} cannot be written: {error.strerror}.") from error
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
@@ -46,7 +58,7 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 
 def _not_a_formula(cell: object) -> object:
     """A text file has no cell types, so an apostrophe is all that keeps a spreadsheet from running it."""
-    risky = isinstance(cell, str) and re.match(r"'*[=+\-@]", cell) and not re.fullmatch(NUMBER, cell)
+    risky = isinstance(cell, str) and re.match(r"'*[=+\-@]", cell) and not NUMBER.fullmatch(cell)
     return f"'{cell}" if risky else cell
 
 

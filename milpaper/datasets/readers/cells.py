@@ -1,54 +1,53 @@
-"""Reading the cells of one column as text, numbers or labels."""
+"""What a cell holds: text, a number or a label."""
+
+import re
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
-from milpaper.datasets.readers.options import option
-
-NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
-THOUSANDS = r"[+-]?[1-9][0-9]{0,2},[0-9]{3}"
+NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+BOOLEANS = {"false": False, "true": True}
 
 
-def as_text(column: pd.Series) -> pd.Series:
-    """Cells as text without outer spaces. A missing value is ""."""
-    return column.astype(object).where(column.notna(), "").astype(str).str.strip()
+def as_text(cell: object) -> str:
+    """Without outer spaces, and with one of the two ways to store an accent. A missing value is ""."""
+    return normalize("NFC", str(cell).strip()) if isinstance(cell, str) or pd.isna(cell) is not True else ""
 
 
-def is_number(text: pd.Series) -> pd.Series:
-    """Whether each cell is a number, with either decimal mark."""
-    return text.str.replace(",", ".").str.fullmatch(NUMBER)
+def plain(name: object) -> str:
+    """A name without the differences that people do not mean: letter case and spaces."""
+    return "_".join(as_text(name).casefold().split())
 
 
-def is_numeric(column: pd.Series) -> bool:
-    return column.dtype.kind in "biuf"
-
-
-def decimal_mark(columns: list[pd.Series], given: str | None) -> str:
-    """A comma if some cell proves it, as 0,5 does and 1,234 does not, and if no cell has a point."""
-    if given not in (None, ".", ","):
-        raise ValueError(f"{option('decimal')} must be '.' or ','; got {given!r}.")
-    text = [as_text(column) for column in columns if not is_numeric(column)]
-    if given or any(column.str.contains(".", regex=False).any() for column in text):
-        return given or "."
-    commas = (column[column.str.contains(",")] for column in text)
-    return "," if any((is_number(cells) & ~cells.str.fullmatch(THOUSANDS)).any() for cells in commas) else "."
+def is_value(text: str) -> bool:
+    """Whether it is a number, with either decimal mark, or true or false."""
+    return bool(NUMBER.fullmatch(text.strip().replace(",", "."))) or text.lower() in BOOLEANS
 
 
 def as_numbers(column: pd.Series, decimal: str) -> np.ndarray:
-    """Cells as floats, with NaN for any that is not a number."""
-    if is_numeric(column):
+    """Floats, with NaN for a cell that is no number. In a column of true and false, those are 1 and 0."""
+    if column.dtype.kind in "biuf":
         return column.to_numpy(dtype=float, na_value=np.nan)
-    text = as_text(column)
-    if decimal == ",":
-        text = text.str.translate(str.maketrans(",.", ".,"))
-    return text.where(text.str.fullmatch(NUMBER), "nan").to_numpy(dtype=object).astype(float)
+    if plain(column.iloc[0]) in BOOLEANS:
+        return np.array([BOOLEANS.get(plain(cell), np.nan) for cell in column], dtype=float)
+    marks = str.maketrans(",.", ".,") if decimal == "," else {}
+    texts = [cell.strip().translate(marks) if isinstance(cell, str) else str(cell) for cell in column]
+    return np.array([float(text) if NUMBER.fullmatch(text) else np.nan for text in texts])
 
 
-def as_labels(text: pd.Series, decimal: str) -> np.ndarray:
-    """Numbers if all cells are numbers, booleans if all are true or false, and text otherwise."""
-    numbers, words = as_numbers(text, decimal), text.str.lower()
-    if (np.abs(numbers) < 2**53).all():
-        return numbers.astype(int) if (numbers % 1 == 0).all() else numbers
-    if words.isin(["true", "false"]).all():
-        return (words == "true").to_numpy()
-    return text.to_numpy(dtype=str)
+def as_labels(texts: list[str], decimal: str) -> np.ndarray:
+    """Booleans or numbers if all cells are such, and text otherwise."""
+    values = as_numbers(pd.Series(texts), decimal)
+    if not (np.abs(values) < 2**53).all():
+        return np.array(texts)
+    if plain(texts[0]) in BOOLEANS:
+        return values.astype(bool)
+    return values if (values % 1).any() else values.astype(int)
+
+
+def match_label(typed: object, labels: np.ndarray) -> object:
+    """What a user typed, read as the file's labels were: "+1" is 1, unless the labels are text."""
+    if typed is None:
+        return None
+    return as_text(typed) if labels.dtype.kind == "U" else as_labels([as_text(typed)], ".").item()

@@ -1,8 +1,7 @@
 """The options and limits that all readers share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 Column = str | int
 
@@ -10,31 +9,23 @@ MAX_BYTES = 1_000_000_000
 MAX_VALUES = 100_000_000  # 800 MB as a dense matrix
 
 
-@dataclass(frozen=True)
-class Options:
-    """The arguments of `read_bags`, which documents them."""
+class Options(NamedTuple):
+    """The arguments of `read_bags`, which documents them. A message names one in backticks."""
 
-    bag: Column | None = None
-    label: Column | None = None
-    ignore: Sequence[Column] = ()
-    features: Sequence[Column] = ()
-    instance_labels: bool = False
-    pos_label: Any = None
-    skip_labels: bool = False
-    sep: str | None = None
-    decimal: str | None = None
-    encoding: str = "utf-8"
-    header: bool | None = None
-    skip_rows: int = 0
-    sheet: str | int | None = None
-
-
-def option(name: str, value: object = ...) -> str:
-    """How a message spells an option, for Python and for the command line."""
-    flag = f"--{name.replace('_', '-')}"
-    if isinstance(value, bool):
-        return f"{name}={value} ({flag if value else '--no-' + flag[2:]})"
-    return f"{name}= ({flag})" if value is ... else f"{name}={value!r} ({flag} {value!r})"
+    path: object
+    bag: Column | None
+    label: Column | None
+    ignore: Column | Sequence[Column]
+    features: Column | Sequence[Column]
+    instance_labels: bool
+    pos_label: object
+    skip_labels: bool
+    sep: str | None
+    decimal: str | None
+    encoding: str
+    header: bool | None
+    skip_rows: int
+    sheet: str | int | None
 
 
 def check_bytes(size: int) -> None:

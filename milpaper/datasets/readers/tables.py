@@ -1,127 +1,107 @@
-"""From a text file or a workbook to a table of cells with its header. Rows keep their numbers in the file."""
+"""Stage 2: parsing a text file, a workbook or a DataFrame. Rows keep their numbers in the file."""
 
-import re
-import warnings
-from io import StringIO
+import csv
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
+from warnings import catch_warnings
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
-import numpy as np
 import pandas as pd
 
-from milpaper.bags import Dataset, check_count
-from milpaper.datasets.readers.cells import as_text, is_number
-from milpaper.datasets.readers.columns import BAG_NAMES, LABEL_NAMES, plain
-from milpaper.datasets.readers.grouping import group_rows
-from milpaper.datasets.readers.options import Options, check_bytes, check_values, option
+from milpaper.datasets.readers.cells import as_text
+from milpaper.datasets.readers.diagnosis import check_quotes
+from milpaper.datasets.readers.layout import Layout, decimal_mark, separator, split_header
+from milpaper.datasets.readers.options import Options, check_bytes, check_values
 
 
-def decode(path: Path, encoding: str) -> str:
-    """The text of a file, without a byte-order mark."""
+def lines_of(path: Path, encoding: str) -> Iterator[str]:
     try:
-        text = path.read_text(encoding).removeprefix("\ufeff")
-    except LookupError as error:
-        raise ValueError(f"There is no encoding {encoding!r}. Check {option('encoding')}.") from error
-    if "\0" in text:  # pandas would end a cell there without a word
-        raise UnicodeError("the text holds NUL characters")
-    return text
+        with path.open(encoding=encoding) as file:
+            for line in file:
+                if "\0" in line:  # pandas would end a cell there without a word
+                    raise UnicodeError("the text holds NUL characters")
+                yield line.removeprefix("\ufeff")
+    except (UnicodeError, LookupError) as error:
+        raise ValueError(f"It is not {encoding} text. Set `encoding`, such as cp1252 or utf-16.") from error
 
 
-def read_text(path: Path, options: Options) -> Dataset:
-    text = decode(path, options.encoding)
-    if not text.strip():
-        raise ValueError("It is empty.")
-    lines = text.split("\n")
-    sep = {r"\t": "\t", "tab": "\t"}.get(options.sep or "", options.sep) or _separator(lines)
+def _filled_rows(records: Iterable[Iterable[object]], skip_rows: int) -> Iterator[tuple[int, list[str]]]:
+    for number, record in enumerate(records, start=1):
+        if number > skip_rows and any(cells := [as_text(cell) for cell in record]):
+            yield number, cells
+
+
+def parse_text(path: Path, options: Options) -> tuple[pd.DataFrame, Layout]:
+    lines = list(islice(filter(str.strip, lines_of(path, options.encoding)), 200))
+    sep = "\t" if options.sep in (r"\t", "tab") else options.sep or separator(lines)
     if len(sep) != 1:
-        raise ValueError(f"{option('sep')} must be one character, or 'tab'; got {sep!r}.")
-    width = max(line.count(sep) for line in lines) + 1
-    check_values(len(lines), width)
+        raise ValueError(f"`sep` must be one character, or 'tab'; got {sep!r}.")
+    widths = [line.count(sep) + 1 for line in lines_of(path, options.encoding)] or [0]
+    check_values(len(widths), max(widths))
+    records = csv.reader(lines_of(path, options.encoding), delimiter=sep, skipinitialspace=True)
     try:
-        cells = pd.read_csv(
-            StringIO(
-                sep * (width - 1) + "\n" + text
-            ),  # a blank row 0 sets the width, and numbers rows from 1
-            sep=sep,
-            header=None,
-            dtype=str,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
-    except (pd.errors.ParserError, pd.errors.EmptyDataError) as error:
-        raise ValueError(f"It is not a table ({error}). Check its quotes, and {option('sep')}.") from error
-    return _from_cells(cells, options)
+        rows = dict(islice(_filled_rows(records, options.skip_rows), 200 if max(widths) < 500 else 20))
+        header, sample = split_header(rows, max([*widths, *map(len, rows.values())]), options)
+        layout = Layout(header, sample, options)
+        with path.open(encoding=options.encoding) as file, catch_warnings(action="ignore"):
+            # pandas is faster on a path, but miscounts the rows to skip at a bare CR or a quoted line break.
+            above = csv.reader(file, delimiter=sep, skipinitialspace=True)
+            n_above = len(list(islice(above, sample.index[0] - 1)))
+            simple = above.line_num == n_above and file.newlines in (None, "\n", "\r\n")
+            # Ids and labels stay text, and so does a column that is not all numbers, for its diagnosis.
+            table = pd.read_csv(
+                path if simple else file,
+                encoding=options.encoding,
+                sep=sep,
+                decimal=layout.decimal,
+                skiprows=n_above if simple else 0,
+                names=sample.columns,
+                dtype={layout.bag: object, layout.label: object},
+                na_values=[""],
+                keep_default_na=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+            )
+    except (csv.Error, pd.errors.ParserError) as error:
+        raise ValueError(f"It is not a table ({error}). Check its quotes, and `sep`.") from error
+    if layout.decimal == "." and not options.decimal and decimal_mark(table[layout.features]) == ",":
+        return parse_text(path, options._replace(decimal=","))  # the first comma came below the sample
+    table.index += sample.index[0]
+    if table.index[-1] < len(widths):  # some cell runs over several lines
+        check_quotes(table, layout, sep)
+    return table, layout
 
 
-def _separator(lines: list[str]) -> str:
-    """A tab, semicolon or bar if most lines have one: in such files a comma may be the decimal mark."""
-    sample = [re.sub('"[^"]*"', "", line) for line in lines[:200] if line.strip()]
-    return next((sep for sep in "\t;|" if sum(sep in line for line in sample) > len(sample) / 2), ",")
-
-
-def read_xlsx(path: Path, options: Options) -> Dataset:
+def parse_xlsx(path: Path, options: Options) -> tuple[pd.DataFrame, Layout]:
     try:
         with ZipFile(path) as archive:
             check_bytes(sum(member.file_size for member in archive.infolist()))
         with pd.ExcelFile(path, engine="openpyxl") as workbook:
-            names = workbook.sheet_names
             for sheet in workbook.book.worksheets:
                 check_values(sheet.max_row or 0, sheet.max_column or 0)
-            chosen = [name for i, name in enumerate(names) if str(options.sheet) in (name, str(i), "None")]
+            names = workbook.sheet_names
+            chosen = [name for i, name in enumerate(names) if options.sheet in (None, name, i)]
+            chosen = chosen or [name for i, name in enumerate(names) if str(options.sheet) in (name, str(i))]
             sheets = chosen and pd.read_excel(workbook, chosen, header=None, dtype=object, na_filter=False)
     except (BadZipFile, KeyError, ParseError) as error:
         raise ValueError(f"It is not an xlsx workbook ({error}).") from error
     filled = [cells for cells in dict(sheets).values() if cells.size]
     if len(filled) != 1:
-        raise ValueError(f"Choose one sheet that holds data with {option('sheet')}. The sheets are {names}.")
-    return _from_cells(filled[0].set_axis(filled[0].index + 1), options)
+        raise ValueError(f"Choose one sheet that holds data with `sheet`. The sheets are {names}.")
+    rows = dict(_filled_rows(filled[0].to_numpy(), options.skip_rows))
+    header, table = split_header(rows, filled[0].shape[1], options)
+    return table, Layout(header, table, options)
 
 
-def _from_cells(cells: pd.DataFrame, options: Options) -> Dataset:
-    check_count("skip_rows", options.skip_rows, minimum=0)
-    cells = cells.loc[options.skip_rows + 1 :].apply(as_text)
-    filled = (cells != "").sum(axis=1)
-    if not (filled > 1).any():
-        raise ValueError(f"It has no row with two cells. Check {option('sep')}.")
-    start = (filled > 1).idxmax()
-    for number in filled.index[(filled == 1) & (filled.index < start)]:
-        title = "".join(cells.loc[number])
-        warnings.warn(f"Row {number} ({title[:40]!r}) is taken as a title, and left out.", stacklevel=2)
-    cells = cells[(filled > 0) & (filled.index >= start)]
-    # Empty columns keep their place, so that positions are those of the file. Trailing ones go.
-    cells = cells.iloc[:, : np.flatnonzero((cells != "").any())[-1] + 1]
-    if _has_header(cells, options):
-        return group_rows(cells.iloc[1:].set_axis(list(cells.iloc[0]), axis=1), options)
-    return group_rows(cells, options, named=False)
+def parse_frame(frame: pd.DataFrame, options: Options) -> tuple[pd.DataFrame, Layout]:
+    check_values(*frame.shape)
+    levels = [level for level in frame.index.names if level is not None and level not in frame.columns]
+    if levels:  # they go last, so that the columns keep their positions
+        frame = frame.reset_index(levels)[[*frame.columns, *levels]]
+    table = frame.dropna(how="all").set_axis(range(frame.shape[1]), axis=1)
+    return table, Layout([str(name).strip() for name in frame.columns], table, options)
 
 
-def _has_header(cells: pd.DataFrame, options: Options) -> bool:
-    if options.header is not None:
-        return options.header
-    first, body = cells.iloc[0], cells.iloc[1:200]
-    wanted = [plain(name) for name in (options.bag, options.label) if isinstance(name, str)]
-    names = {*BAG_NAMES, *LABEL_NAMES, *(name for name in wanted if not name.lstrip("-").isdigit())}
-    # A known name is a header's, unless it is also a value further down, like the label "target".
-    if any(
-        plain(cell) in names and cell not in set(cells[column].iloc[1:]) for column, cell in first.items()
-    ):
-        return True
-    numeric = [column for column in body if is_number(body[column]).mean() > 0.5]
-    numbers = is_number(first[numeric])
-    if not numbers.any() and (first != "").sum() > len(first) / 2:
-        return True
-    counting = list(first[first != ""]) == [str(i) for i in range((first != "").sum())]
-    # A header of numbers, such as wavelengths, still shows in a column of few words, such as the labels.
-    odd_word = any(
-        first[column] not in set(cells[column].iloc[1:])
-        and cells[column].iloc[1:].nunique() == 2 < len(body) / 4
-        for column in cells.columns.difference(numeric)
-    )
-    if numbers.all() and not counting and not odd_word:
-        return False
-    raise ValueError(
-        f"Row {first.name} may be a header, a title or data. Set {option('header', True)}, "
-        f"{option('header', False)} or {option('skip_rows')}."
-    )
+PARSERS = dict.fromkeys([".csv", ".tsv", ".txt", ".data"], parse_text) | {".xlsx": parse_xlsx}
