@@ -29,6 +29,7 @@ METHODS = {
     "avg": Method(lambda: DissimilarityClassifier(direction="avg")),
     "mixture": Method(lambda: MixtureClassifier(random_state=0)),
     "recommended": Method(make_recommended_classifier, scales=True),
+    "mixture-mean": Method(lambda: MixtureClassifier(combine="mean", random_state=0)),
     "weighted": Method(ConceptWeightedClassifier),
     "mean": Method(lambda: make_summary_classifier("mean"), scales=True),
     "minmax": Method(lambda: make_summary_classifier("minmax"), scales=True),
