@@ -12,6 +12,7 @@ from milpaper.datasets.synthetic import (
 )
 from milpaper.dissimilarity.classifier import DissimilarityClassifier
 from milpaper.dissimilarity.measures import bag_dissimilarities, bag_dissimilarity, precompute_dissimilarities
+from milpaper.dissimilarity.multiview import MultiViewClassifier
 from milpaper.dissimilarity.recommended import make_recommended_classifier
 from milpaper.dissimilarity.space import DissimilaritySpace
 from milpaper.mixture.classifier import MixtureClassifier
@@ -34,6 +35,7 @@ __all__ = [
     "DissimilarityClassifier",
     "DissimilaritySpace",
     "MixtureClassifier",
+    "MultiViewClassifier",
     "bag_dissimilarities",
     "bag_dissimilarity",
     "bag_threshold",

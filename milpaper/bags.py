@@ -92,12 +92,19 @@ def check_count(name: str, value: object, minimum: int = 1) -> None:
         raise ValueError(f"{name} must be a whole number of at least {minimum}; got {value!r}.")
 
 
-def check_bags(X: BagsLike, *, n_features: int | None = None, ids: Sequence[str] | None = None) -> Bags:
+def check_bags(
+    X: BagsLike,
+    *,
+    n_features: int | None = None,
+    ids: Sequence[str] | None = None,
+    keep_float32: bool = False,
+) -> Bags:
     """Return `X` as a list of finite 2-D float64 arrays, or say which bag is wrong and why.
 
     `X` is a list, an object array or a 3-D array, and a bag is an array, a DataFrame or a SciPy sparse
     matrix. If any bag is sparse, all come back as CSR arrays. A bag that already has the right form
-    is not copied. Errors name a bag by its position, or by `ids`.
+    is not copied. Errors name a bag by its position, or by `ids`. With `keep_float32`,
+    a float32 array has the right form too.
     """
     if isinstance(X, Dataset):
         raise ValueError("Expected a list of bags, got a Dataset. Pass its .bags (and its .y as the labels).")
@@ -113,7 +120,7 @@ def check_bags(X: BagsLike, *, n_features: int | None = None, ids: Sequence[str]
     columns = None
     for position, given in enumerate(X):
         name = f"bag {position}" if ids is None else f"bag {ids[position]!r}"
-        bag = _check_bag(given, name)
+        bag = _check_bag(given, name, keep_float32)
         n_features = n_features or bag.shape[1]
         if bag.shape[1] != n_features:
             raise ValueError(f"{name} has {bag.shape[1]} features, but {n_features} were expected.")
@@ -131,11 +138,13 @@ def as_sparse(bags: Bags) -> Bags:
     return [bag if issparse(bag) else csr_array(bag) for bag in bags]
 
 
-def _check_bag(given: BagLike, name: str) -> Bag:
+def _check_bag(given: BagLike, name: str, keep_float32: bool) -> Bag:
+    is_float32 = isinstance(given, np.ndarray) and given.dtype == np.float32
+    dtype = np.float32 if keep_float32 and is_float32 else np.float64
     try:
         if np.iscomplexobj(given):
             raise TypeError("it is complex")
-        bag = _canonical_csr(given) if issparse(given) else np.asarray(given, dtype=np.float64)
+        bag = _canonical_csr(given) if issparse(given) else np.asarray(given, dtype=dtype)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} is not a table of real numbers: {error}.") from error
     if 0 in bag.shape:
@@ -146,7 +155,7 @@ def _check_bag(given: BagLike, name: str) -> Bag:
             "Pass a list of such bags, not a plain 2-D matrix."
         )
     values = bag.data if issparse(bag) else bag
-    if not np.abs(values).max(initial=0) < LARGEST_VALUE:
+    if not float(np.abs(values).max(initial=0)) < LARGEST_VALUE:
         raise ValueError(f"{name} has {_first_bad_value(bag)}.")
     return bag
 
@@ -163,7 +172,7 @@ def _canonical_csr(given: csr_array) -> csr_array:
 
 
 def _first_bad_value(bag: Bag) -> str:
-    entries = coo_array(bag)
+    entries = coo_array(bag, dtype=np.float64)
     first = np.argmin(np.abs(entries.data) < LARGEST_VALUE)
     value = entries.data[first]
     cause = "a NaN" if np.isnan(value) else f"an infinite or too large value ({value})"
@@ -176,11 +185,19 @@ def _check_columns(name: str, found: list[Hashable], expected: list[Hashable]) -
             raise ValueError(f"{name} has the column {column!r} where {wanted!r} was expected.")
 
 
-def validate_bags(estimator: BaseEstimator, X: BagsLike, *, reset: bool, accept_sparse: bool = False) -> Bags:
+def validate_bags(
+    estimator: BaseEstimator,
+    X: BagsLike,
+    *,
+    reset: bool,
+    accept_sparse: bool = False,
+    keep_float32: bool = False,
+) -> Bags:
     """`check_bags` for an estimator: record the features in `fit`, and insist on them afterwards."""
     if not reset:
         check_is_fitted(estimator)
-    bags = check_bags(X, n_features=None if reset else estimator.n_features_in_)
+    n_features = None if reset else estimator.n_features_in_
+    bags = check_bags(X, n_features=n_features, keep_float32=keep_float32)
     if issparse(bags[0]) and not accept_sparse:
         raise ValueError(
             f"{type(estimator).__name__} needs dense bags. Reduce the features with TruncatedSVD, call "

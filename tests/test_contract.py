@@ -27,6 +27,7 @@ CLASSIFIERS = {
     "SVM mixture": (mp.MixtureClassifier(SVC(gamma=0.5), random_state=0), "estimator__C", 3),
     "mean mixture": (mp.MixtureClassifier(combine="mean"), "n_neighbors", 9),
     "recommended": (mp.make_recommended_classifier(), "space__measure", "minmin"),
+    "multiview": (mp.MultiViewClassifier(), "max_instances", 3),
     "weighted": (mp.ConceptWeightedClassifier(), "max_prototypes", 5),
 }
 TRANSFORMERS = {
@@ -57,8 +58,8 @@ def mean_margin(fitted, bags, y):
 
 
 def with_positive(model, label):
-    """The recommended model treats both classes alike, and has no such setting."""
-    return clone(model) if isinstance(model, Pipeline) else clone(model).set_params(pos_label=label)
+    """Our two recipes treat both classes alike, and have no such setting."""
+    return clone(model).set_params(pos_label=label) if hasattr(model, "pos_label") else clone(model)
 
 
 def test_clone_params_and_pickle(estimator, toy):
@@ -304,6 +305,8 @@ def test_other_features_than_in_training_are_refused(estimator, toy):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("change", ["instance order", "bag order", "shift"])
 def test_what_must_not_matter(classifier, seed, change):
+    if change == "shift" and isinstance(classifier, mp.MultiViewClassifier):
+        pytest.skip("its view at unit length depends on the origin")
     rng = np.random.default_rng(seed)
     data = mp.make_mixture_bags(0.5, n_positive=15, n_negative=15, bag_size=9, random_state=seed)
     bags, y, train = data.bags, data.y, np.arange(0, 30, 2)

@@ -113,7 +113,7 @@ class DissimilaritySpace(TransformerMixin, BaseEstimator):
         if self.prototypes != "all":
             chosen = chosen[positive if self.prototypes == "positive" else ~positive]
         if self.max_prototypes is not None:
-            sample = _stratified_sample(strata[chosen], self.max_prototypes, self.random_state)
+            sample = stratified_sample(strata[chosen], self.max_prototypes, self.random_state)
             chosen = chosen[sample]
         self.prototype_indices_ = chosen
         self.prototype_is_positive_ = positive[chosen]
@@ -173,7 +173,7 @@ def _check_precomputed(X: BagsLike, n_training_bags: int) -> np.ndarray:
     return check_array(X, allow_nd=True, dtype=np.float64)
 
 
-def _stratified_sample(strata: np.ndarray, size: int, random_state: Seed) -> np.ndarray:
+def stratified_sample(strata: np.ndarray, size: int, random_state: Seed) -> np.ndarray:
     """Sorted positions, in proportion to the classes, and with every class if `size` allows."""
     shuffled = check_random_state(random_state).permutation(len(strata))
     _, stratum_of, counts = np.unique(strata[shuffled], return_inverse=True, return_counts=True)

@@ -1,0 +1,102 @@
+"""A ridge classifier that gives probabilities, from a logistic curve through its leave-one-out scores."""
+
+from typing import Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.linear_model import RidgeCV
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
+
+from milpaper.bags import Label, check_classes
+from milpaper.dissimilarity.recommended import PENALTIES
+
+ClassWeight: TypeAlias = str | dict[Label, float] | None
+
+# Leaving a bag out moves the mean label away from its own, so on noise the best slope is negative.
+# That would reverse the ranking.
+MIN_SLOPE = 0.1
+
+
+def fit_ridges(X: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A ridge regression on ±1 for each column of `members`, with the penalty of least leave-one-out error.
+
+    Returns the weights (a row for each column), the intercepts, and each row's score when it is left out.
+    """
+    ridge = RidgeCV(PENALTIES, alpha_per_target=True, scoring="neg_mean_squared_error", store_cv_results=True)
+    ridge.fit(X, np.where(members, 1.0, -1.0))
+    n_targets = members.shape[1]
+    chosen = np.searchsorted(PENALTIES, ridge.alpha_)
+    at_each_penalty = ridge.cv_results_.reshape(len(X), n_targets, len(PENALTIES))
+    left_out = at_each_penalty[:, np.arange(n_targets), chosen]
+    return ridge.coef_.reshape(n_targets, -1), np.reshape(ridge.intercept_, n_targets), left_out
+
+
+def fit_curve(scores: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray]:
+    """The slope and the offsets that make softmax(slope × scores + offsets) likeliest.
+
+    `scores` has a column for each class, and `classes` holds column numbers. As in Platt's scaling, a
+    member of a class of n counts as (n + 1) / (n + 2) of one, so the slope is finite even without errors.
+    """
+    n_classes = scores.shape[1]
+    doubt = 1 / (np.bincount(classes)[classes, None] + 2)
+    is_own = classes[:, None] == np.arange(n_classes)
+    targets = np.where(is_own, 1 - doubt, doubt / (n_classes - 1))
+    shares = weights[:, None] / weights.sum()
+
+    def loss_and_gradient(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        logs = log_softmax(parameters[0] * scores + parameters[1:], axis=1)
+        errors = shares * (np.exp(logs) - targets)
+        gradient = np.append((errors * scores).sum(), errors.sum(axis=0))
+        return -(shares * targets * logs).sum(), gradient
+
+    start = np.append(1.0, np.zeros(n_classes))
+    bounds = [(MIN_SLOPE, None)] + [(None, None)] * n_classes
+    best = minimize(loss_and_gradient, start, jac=True, bounds=bounds, tol=1e-14).x
+    return float(best[0]), best[1:]
+
+
+class CalibratedRidge(ClassifierMixin, BaseEstimator):
+    """The last step of :class:`MultiViewClassifier`, on a plain matrix. `class_weight` is as there."""
+
+    def __init__(self, *, class_weight: ClassWeight = None) -> None:
+        self.class_weight = class_weight
+
+    def fit(self, X: np.ndarray, y: ArrayLike) -> Self:
+        """Fit a ridge for each class against the rest, or one for two classes, and then the curve."""
+        labels = check_classes(y, len(X))
+        check_classification_targets(labels.tolist())
+        weights = compute_sample_weight(self.class_weight, labels)
+        if not (weights > 0).all():
+            raise ValueError(f"Each class_weight must be positive; got {self.class_weight!r}.")
+        self.classes_, classes = np.unique(labels, return_inverse=True)
+        members = classes[:, None] == np.arange(len(self.classes_))
+        if len(self.classes_) == 2:
+            coef, intercept, left_out = fit_ridges(X, members[:, 1:])
+            slope, offset = fit_binary_curve(left_out[:, 0], classes, weights)
+        else:
+            coef, intercept, left_out = fit_ridges(X, members)
+            slope, offset = fit_curve(left_out, classes, weights)
+        self.coef_ = slope * coef
+        self.intercept_ = slope * intercept + offset
+        return self
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        """The log-odds of ``classes_[1]``, or a logit for each of three or more classes."""
+        check_is_fitted(self)
+        # Unlike a matrix product, this rounds equal rows alike, so equal bags tie.
+        logits = np.einsum("ij,kj->ik", X, self.coef_) + self.intercept_
+        return logits[:, 0] if len(self.classes_) == 2 else logits
+
+
+def fit_binary_curve(
+    scores: np.ndarray, classes: np.ndarray, weights: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """:func:`fit_curve` for one score, of class 1 against class 0. The log-odds have one offset."""
+    both = np.column_stack([np.zeros(len(scores)), scores])
+    slope, offsets = fit_curve(both, classes, weights)
+    return slope, np.diff(offsets)
