@@ -8,6 +8,7 @@ from sklearn.pipeline import Pipeline
 
 from milpaper.bags import BagScaler, check_option
 from milpaper.dissimilarity.classifier import DissimilarityClassifier
+from milpaper.dissimilarity.multiview import MultiViewClassifier
 from milpaper.dissimilarity.recommended import make_recommended_classifier
 from milpaper.mixture.classifier import MixtureClassifier
 from milpaper.rivals.summaries import make_summary_classifier
@@ -30,6 +31,7 @@ METHODS = {
     "mixture": Method(lambda: MixtureClassifier(random_state=0)),
     "recommended": Method(make_recommended_classifier, scales=True),
     "mixture-mean": Method(lambda: MixtureClassifier(combine="mean", random_state=0)),
+    "multiview": Method(MultiViewClassifier, scales=True),
     "weighted": Method(ConceptWeightedClassifier),
     "mean": Method(lambda: make_summary_classifier("mean"), scales=True),
     "minmax": Method(lambda: make_summary_classifier("minmax"), scales=True),

@@ -15,7 +15,8 @@ def test_every_method_learns_a_plain_shift(method, rng):
     assert cross_val_score(make_model(method), bags, y, cv=3, error_score="raise").mean() > 0.9
 
 
-@pytest.mark.parametrize("method", METHODS)
+# Two of the three views keep the units on purpose.
+@pytest.mark.parametrize("method", [method for method in METHODS if method != "multiview"])
 @pytest.mark.parametrize("scale", [False, True])
 def test_units_matter_only_to_a_method_that_is_not_scaled(method, scale, toy):
     bags, y = toy
@@ -29,6 +30,7 @@ def test_the_limit_on_prototypes_reaches_every_space(toy):
     assert len(make_model("cd", max_prototypes=4).fit(*toy)[-1].space_.prototypes_) == 4
     assert len(make_model("weighted", max_prototypes=4).fit(*toy)[-1].space_.prototypes_) == 4
     assert len(make_model("recommended", max_prototypes=4).fit(*toy)[-1]["space"].prototypes_) == 4
+    assert len(make_model("multiview", max_prototypes=4).fit(*toy)[-1].space_.prototypes_) == 4
     assert make_model("recommended")[-1]["space"].max_prototypes == 2000
 
 
