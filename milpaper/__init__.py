@@ -15,6 +15,7 @@ from milpaper.dissimilarity.measures import bag_dissimilarities, bag_dissimilari
 from milpaper.dissimilarity.multiview import MultiViewClassifier
 from milpaper.dissimilarity.recommended import make_recommended_classifier
 from milpaper.dissimilarity.space import DissimilaritySpace
+from milpaper.evaluation import benchmark
 from milpaper.mixture.classifier import MixtureClassifier
 from milpaper.mixture.combining import bag_threshold, combine_instances, large_bag_threshold, sum_rule
 from milpaper.mixture.lopu import (
@@ -39,6 +40,7 @@ __all__ = [
     "bag_dissimilarities",
     "bag_dissimilarity",
     "bag_threshold",
+    "benchmark",
     "check_bags",
     "combine_instances",
     "concept_priors",

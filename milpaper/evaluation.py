@@ -15,7 +15,7 @@ from sklearn.pipeline import Pipeline
 from tqdm import tqdm
 
 from milpaper.bags import Bags
-from milpaper.datasets.catalogue import collection_of, load_collection, load_dataset
+from milpaper.datasets.catalogue import FIELD, at_hand, collection_of, load_collection, load_dataset
 from milpaper.mixture.classifier import MixtureClassifier
 
 SEED = 0  # fixed before the first run, and the only seed tried
@@ -145,6 +145,54 @@ def _score_fitted(model: BaseEstimator, X: Bags | np.ndarray, y: np.ndarray) -> 
     last_step = model[-1] if isinstance(model, Pipeline) else model
     alpha = last_step.alpha_ if isinstance(last_step, MixtureClassifier) else np.nan
     return score_margins(y, margins) | {"alpha": alpha}
+
+
+def benchmark(
+    estimator: BaseEstimator, datasets: Iterable[str] | None = None, *, n_jobs: int = 1
+) -> pd.DataFrame:
+    """Fit and test a classifier of bags on the book's own ten folds of each dataset.
+
+    Parameters
+    ----------
+    estimator : scikit-learn classifier
+        It gets a list of bags with labels 0 and 1, and needs ``decision_function`` or ``predict_proba``.
+        The features come as they are stored, so put any scaling into a pipeline. The bags of "web" and
+        of TREC are sparse.
+    datasets : list of str, optional
+        Names from :func:`list_datasets`. By default, those of the experiment ``field-auc`` that are at
+        hand. Nothing is downloaded.
+    n_jobs : int
+        The number of folds to run at once.
+
+    Returns
+    -------
+    DataFrame
+        The columns are dataset, fold, auc and accuracy (× 100). For the accuracy, a bag is called
+        positive if its score is above zero, or its probability above one half.
+
+    Examples
+    --------
+    >>> from milpaper import DissimilarityClassifier
+    >>> benchmark(DissimilarityClassifier(), ["musk1"]).shape
+    (10, 4)
+    """
+    if isinstance(datasets, str):
+        raise ValueError(f"datasets must be a list of names, such as [{datasets!r}].")
+    names = at_hand(FIELD) if datasets is None else list(dict.fromkeys(datasets))
+    if not names:
+        raise ValueError("datasets is empty. Leave it out to run all that are at hand.")
+    # A wrong name or a missing file stops the run now, and not after minutes.
+    loaded = {name: load_dataset(name) for name in names}
+    tables = []
+    for name, data in loaded.items():
+        folds = benchmark_folds(name, repeats=1)
+        try:
+            scores = score_models({name: estimator}, data.bags, data.y, folds, Workers(n_jobs))
+        except Exception as error:
+            error.add_note(f"This happened on the dataset {name}.")
+            raise
+        tables.append(scores.assign(dataset=name))
+    return pd.concat(tables, ignore_index=True)[["dataset", "fold", "auc", "accuracy"]]
 
 
 def summarise_models(folds: pd.DataFrame) -> pd.DataFrame:

@@ -36,6 +36,16 @@ BENCHMARKS = [
 CLASSICS = ["musk1", "musk2", "elephant", "tiger", "fox"]
 
 
+def _three_at_most(names: list[str]) -> list[str]:
+    """Those a quarter, a half and three quarters of the way through. No result had a say in this."""
+    return list(dict.fromkeys(names[len(names) * quarter // 4] for quarter in (1, 2, 3)))
+
+
+#: The 29 on which methods are compared: each dataset with bags of its own, and three each of Corel, SIVAL
+#: and Birds.
+FIELD = [name for names in COLLECTIONS.values() for name in _three_at_most(names)]
+
+
 def datasets_under(prefix: str) -> list[str]:
     """The datasets whose names start with `prefix` and a slash, such as all of "sival" or of "trec"."""
     return [name for name in DATASETS if name.startswith(f"{prefix}/")]
