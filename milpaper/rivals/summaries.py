@@ -40,13 +40,14 @@ class BagSummary(TransformerMixin, BaseEstimator):
     def fit(self, X: Bags, y: ArrayLike | None = None) -> Self:
         """Record the features. There is nothing else to learn."""
         check_option("summary", self.summary, SUMMARIES)
-        validate_bags(self, X, reset=True)
+        validate_bags(self, X, reset=True, accept_sparse=True)
         return self
 
     def transform(self, X: Bags) -> np.ndarray:
-        """Return one row for each bag."""
+        """Return one dense row for each bag."""
         summarise = SUMMARIES[self.summary]
-        return np.array([summarise(bag) for bag in validate_bags(self, X, reset=False)])
+        bags = validate_bags(self, X, reset=False, accept_sparse=True)
+        return np.array([summarise(bag if isinstance(bag, np.ndarray) else bag.toarray()) for bag in bags])
 
 
 def make_summary_classifier(summary: str = "mean") -> Pipeline:

@@ -1,0 +1,85 @@
+"""Citation-kNN (Wang and Zucker, 2000)."""
+
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils import Tags
+
+from milpaper.bags import Bags, bag_sizes, stack_instances
+from milpaper.rivals.kernels import squared_distances
+from milpaper.rivals.scaling import SCALINGS
+from milpaper.rivals.search import Rival, Setting
+
+EXTRA_CITERS = 2
+TIE = 1e-5  # of the median squared distance: rounding can part equal distances by this much
+
+
+class MinMin(TransformerMixin, BaseEstimator):
+    """minmin to each training bag. ``DissimilaritySpace`` is slow to be exact where bags share instances."""
+
+    def fit(self, X: Bags, y: np.ndarray | None = None) -> Self:
+        """Keep the training instances."""
+        sizes = bag_sizes(X)
+        self.starts_ = np.cumsum(sizes) - sizes
+        self.instances_ = stack_instances(X)
+        return self
+
+    def transform(self, X: Bags) -> np.ndarray:
+        """Return one row for each bag, and one column for each training bag."""
+        nearest = (distances.min(axis=0) for distances in squared_distances(X, self.instances_))
+        return np.array([np.minimum.reduceat(row, self.starts_) for row in nearest])
+
+
+def kth_smallest(distances: np.ndarray, k: int) -> np.ndarray:
+    """Of each row, or its largest if it is too short."""
+    position = min(k, distances.shape[1]) - 1
+    return np.partition(distances, position, axis=1)[:, position]
+
+
+class CitationVote(ClassifierMixin, BaseEstimator):
+    """The vote, on distances to the training bags. A bag that is both reference and citer votes twice."""
+
+    def __init__(self, references: int) -> None:
+        self.references = references
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        """Find how near a new bag must come to each training bag to be cited by it."""
+        self.classes_ = np.array([0, 1])
+        self.labels_ = y
+        # One more, since each training bag is its own nearest.
+        self.reach_ = kth_smallest(X, self.references + EXTRA_CITERS + 1)
+        return self
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        """The positive share of the votes, less one half. Bags that tie for the last place all vote."""
+        is_reference = np.less_equal(X, kth_smallest(X, self.references)[:, None] + TIE)
+        is_citer = np.less_equal(X, self.reach_ + TIE)
+        votes = is_reference.astype(int) + is_citer
+        return votes @ self.labels_ / votes.sum(axis=1) - 0.5
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        """A tied vote is negative."""
+        return (self.decision_function(X) > 0).astype(int)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = True
+        return tags
+
+
+class CitationKNN(Rival):
+    """A vote of a bag's R nearest bags, and of the bags that would have it among their R + 2 nearest.
+
+    Bags are compared by minmin. Nothing is approximated. The search chooses the scaling, then R.
+    The parameters and attributes are those of :class:`~milpaper.rivals.search.Rival`.
+    """
+
+    GRID = {"scaling": SCALINGS, "references": (4, 2, 8, 16, 32, 64)}
+    CHOSEN_ON_ALL = ("references",)
+
+    def _describer(self, setting: Setting, *, final: bool) -> BaseEstimator:
+        return MinMin()
+
+    def _classifier(self, setting: Setting, y: np.ndarray) -> BaseEstimator:
+        return CitationVote(setting["references"])

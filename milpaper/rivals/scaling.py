@@ -1,0 +1,69 @@
+"""The ways to scale instances among which each rival chooses."""
+
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.metrics.pairwise import euclidean_distances
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, Normalizer, StandardScaler
+
+from milpaper.bags import Bag, Bags, bag_sizes, check_option, stack_instances
+
+SCALINGS = ("standardised", "unit length", "as given")
+MEDIAN_SAMPLE = 500  # instances
+NOISE = 1e-9  # of a squared distance from a matrix product, relative to the largest
+
+
+class Instancewise(TransformerMixin, BaseEstimator):
+    """Apply a scikit-learn transformer to all instances. Checked bags go in, and bags come out."""
+
+    def __init__(self, transformer: BaseEstimator) -> None:
+        self.transformer = transformer
+
+    def fit(self, X: Bags, y: ArrayLike | None = None) -> Self:
+        """Fit a clone of the transformer on the instances of all bags."""
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Bags, y: ArrayLike | None = None) -> Bags:
+        """`fit`, then `transform`, in one pass."""
+        self.transformer_ = clone(self.transformer)
+        return cut_like(self.transformer_.fit_transform(stack_instances(X)), X)
+
+    def transform(self, X: Bags) -> Bags:
+        """Return the transformed instances of each bag."""
+        return cut_like(self.transformer_.transform(stack_instances(X)), X)
+
+
+def cut_like(instances: Bag, bags: Bags) -> Bags:
+    """Cut dense or sparse rows into bags of the same sizes as `bags`."""
+    edges = [0, *np.cumsum(bag_sizes(bags))]
+    return [instances[start:stop] for start, stop in pairwise(edges)]
+
+
+class MedianUnit(TransformerMixin, BaseEstimator):
+    """Divide by the median distance between unequal instances, so that one grid suits all data."""
+
+    def fit(self, X: Bag, y: ArrayLike | None = None) -> Self:
+        """Measure the median on instances that are spread evenly through `X`."""
+        step = 1 + X.shape[0] // MEDIAN_SAMPLE
+        squared = euclidean_distances(X[::step], squared=True)
+        apart = squared[squared > NOISE * squared.max()]
+        self.unit_ = float(np.sqrt(np.median(apart))) if len(apart) else 1.0
+        return self
+
+    def transform(self, X: Bag) -> Bag:
+        """Return the instances in that unit."""
+        return X / self.unit_
+
+
+def make_scaler(scaling: str, bags: Bags) -> Instancewise:
+    """One of `SCALINGS`, then :class:`MedianUnit`. Dense bags are also centred, which moves no distance."""
+    check_option("scaling", scaling, SCALINGS)
+    lengths = Normalizer() if scaling == "unit length" else FunctionTransformer()
+    features = StandardScaler(with_mean=not issparse(bags[0]), with_std=scaling == "standardised")
+    return Instancewise(make_pipeline(lengths, features, MedianUnit()))

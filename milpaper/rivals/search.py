@@ -1,0 +1,196 @@
+"""The search that each rival runs inside its training bags."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from itertools import compress, islice
+from math import ceil
+from numbers import Real
+from typing import Any, ClassVar, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array, issparse
+from sklearn.base import BaseEstimator
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.utils import check_random_state
+
+from milpaper.bags import BagClassifier, Bags, BagsLike, Label, Seed, all_or_nothing, validate_bags
+from milpaper.rivals.scaling import make_scaler
+
+Setting: TypeAlias = dict[str, Any]  # a name of a scaling, and numbers
+Grid: TypeAlias = Mapping[str, Sequence[str | float]]
+Described: TypeAlias = Bags | np.ndarray
+
+INNER_FOLDS = 3
+ENOUGH_HELD_OUT = 100  # bags
+SEARCH_RATIO = 3
+
+
+def climb(grid: Grid, score: Callable[[Setting], float]) -> Setting:
+    """Start from the first value of each parameter, and choose the parameters one after the other.
+
+    A tie goes to the earlier value. No setting is scored twice.
+
+    Examples
+    --------
+    >>> climb({"a": [0, 1, 2], "b": [5, 7]}, lambda setting: setting["b"] - abs(setting["a"] - 1))
+    {'a': 1, 'b': 7}
+    """
+    score_once = cache(lambda *values: round(score(dict(zip(grid, values))), 9))
+    best = {name: values[0] for name, values in grid.items()}
+    for name, values in grid.items():
+        if len(values) > 1:
+            candidates = [best | {name: value} for value in values]
+            best = max(candidates, key=lambda setting: score_once(*setting.values()))
+    return best
+
+
+def rank_in_class(y: np.ndarray, random_state: Seed) -> np.ndarray:
+    """Number the members of each class from zero, in a random order. Low ranks make a balanced sample."""
+    rng = check_random_state(random_state)
+    ranks = np.empty(len(y), dtype=int)
+    for label in np.unique(y):
+        members = y == label
+        ranks[members] = rng.permutation(members.sum())
+    return ranks
+
+
+def negative_weight(y: np.ndarray) -> float:
+    """The weight that makes the negative bags count as much as the positive ones, which have weight one."""
+    return float(np.sum(y == 1) / np.sum(y == 0))
+
+
+def inner_folds(y: np.ndarray, random_state: Seed) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Of three stratified folds, as many as it takes to hold out a hundred bags."""
+    n_folds = min(INNER_FOLDS, np.bincount(y).min())
+    folds = StratifiedKFold(n_folds, shuffle=True, random_state=random_state).split(y, y)
+    return list(islice(folds, ceil(ENOUGH_HELD_OUT * n_folds / len(y))))
+
+
+class TrainingBags:
+    """Bags with labels 0 and 1, which remember each scaling and description that was asked of them."""
+
+    def __init__(self, bags: Bags, y: np.ndarray) -> None:
+        self.bags = bags
+        self.y = y
+        self._scaled: dict[str, tuple[BaseEstimator, Bags]] = {}
+        self._described: dict[tuple[str, str], tuple[Pipeline, Described]] = {}
+
+    def describe(self, scaling: str, describer: BaseEstimator) -> tuple[Pipeline, Described]:
+        """The fitted scaler and describer, and what they make of these bags."""
+        if scaling not in self._scaled:
+            new = make_scaler(scaling, self.bags)
+            self._scaled[scaling] = new, new.fit_transform(self.bags)
+        key = scaling, repr(describer)
+        if key not in self._described:
+            scaler, scaled = self._scaled[scaling]
+            described = describer.fit_transform(scaled, self.y)
+            self._described[key] = make_pipeline(scaler, describer), described
+        return self._described[key]
+
+
+class Rival(BagClassifier):
+    """Scale the instances, describe the bags, and classify them, with settings chosen by :func:`climb`.
+
+    A setting's score is its mean over the :func:`inner_folds` of the training bags, which share one
+    description of the bags. The larger class brings at most three times the bags of the smaller to the
+    search, and all its bags to the final fit. If a class has one bag, the first values of the grid serve.
+
+    Parameters
+    ----------
+    grid : dict, optional
+        Lists of values that replace those in the class's ``GRID``. A list of one value fixes a parameter.
+    scoring : str
+        The scikit-learn scorer that the search maximises.
+    pos_label : label, optional
+        The positive class. Needed unless the labels are 0/1, -1/1 or booleans.
+    random_state : int, RandomState or None
+        The seed of the inner folds and of all samples.
+
+    Attributes
+    ----------
+    best_params_ : dict
+        The chosen setting.
+    classes_, pos_label_
+        The two labels, sorted, and the positive one.
+    """
+
+    GRID: ClassVar[Grid]
+    #: The parameters whose best value depends on the number of bags. They are chosen again on all bags.
+    CHOSEN_ON_ALL: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(
+        self,
+        *,
+        grid: Grid | None = None,
+        scoring: str = "roc_auc",
+        pos_label: Label = None,
+        random_state: Seed = 0,
+    ) -> None:
+        self.grid = grid
+        self.scoring = scoring
+        self.pos_label = pos_label
+        self.random_state = random_state
+
+    def _describer(self, setting: Setting, *, final: bool) -> BaseEstimator:
+        raise NotImplementedError
+
+    def _classifier(self, setting: Setting, y: np.ndarray) -> BaseEstimator:
+        raise NotImplementedError
+
+    @all_or_nothing
+    def fit(self, X: BagsLike, y: ArrayLike) -> Self:
+        """Choose a setting on the training bags, and fit it on all of them."""
+        bags = validate_bags(self, X, reset=True, accept_sparse=True)
+        labels = self._fit_labels(y, len(bags)).astype(int)
+        self.sparse_ = issparse(bags[0])
+        grid = self._whole_grid()
+        everything = TrainingBags(bags, labels)
+        in_sample = rank_in_class(labels, self.random_state) < SEARCH_RATIO * np.bincount(labels).min()
+        if in_sample.all():
+            best = self._search(grid, everything)
+        else:
+            sample = TrainingBags(list(compress(bags, in_sample)), labels[in_sample])
+            best = self._search(grid, sample)
+            remaining = {name: grid[name] if name in self.CHOSEN_ON_ALL else [best[name]] for name in grid}
+            best = self._search(remaining, everything)
+        self.best_params_ = best
+        self.describer_, described = everything.describe(best["scaling"], self._describer(best, final=True))
+        self.classifier_ = self._classifier(best, labels).fit(described, labels)
+        return self
+
+    def _search(self, grid: Grid, bags: TrainingBags) -> Setting:
+        if np.bincount(bags.y).min() < 2:
+            return {name: values[0] for name, values in grid.items()}
+        folds = inner_folds(bags.y, self.random_state)
+
+        def score(setting: Setting) -> float:
+            _, X = bags.describe(setting["scaling"], self._describer(setting, final=False))
+            model = self._classifier(setting, bags.y)
+            scores = cross_val_score(model, X, bags.y, scoring=self.scoring, cv=folds, error_score="raise")
+            return scores.mean()
+
+        return climb(grid, score)
+
+    def _whole_grid(self) -> Grid:
+        given = self.grid or {}
+        for name, values in given.items():
+            if name not in self.GRID:
+                raise ValueError(f"grid has {name!r}, but the parameters are {', '.join(self.GRID)}.")
+            if np.ndim(values) != 1 or not len(values):
+                raise ValueError(f"grid needs a list of values for {name!r}; got {values!r}.")
+            are_positive = all(isinstance(value, Real) and 0 < float(value) < np.inf for value in values)
+            if name != "scaling" and not are_positive:
+                raise ValueError(f"grid needs numbers above zero for {name!r}; got {values!r}.")
+        return {**self.GRID, **given}
+
+    def _describe(self, X: BagsLike) -> Described:
+        bags = validate_bags(self, X, reset=False, accept_sparse=True)
+        if issparse(bags[0]) != self.sparse_:
+            bags = [csr_array(bag) if self.sparse_ else csr_array(bag).toarray() for bag in bags]
+        return self.describer_.transform(bags)
+
+    def _positive_margin(self, X: BagsLike) -> np.ndarray:
+        described = self._describe(X)
+        return self.classifier_.decision_function(described)
