@@ -11,13 +11,19 @@ from milpaper.dissimilarity.classifier import DissimilarityClassifier
 from milpaper.dissimilarity.multiview import MultiViewClassifier
 from milpaper.dissimilarity.recommended import make_recommended_classifier
 from milpaper.mixture.classifier import MixtureClassifier
+from milpaper.rivals.alp_svm import ALPSVM
+from milpaper.rivals.citation_knn import CitationKNN
+from milpaper.rivals.mi_kernel import MIKernelSVM
+from milpaper.rivals.miles import MILES
+from milpaper.rivals.relabel_svm import RelabelSVM
 from milpaper.rivals.summaries import make_summary_classifier
+from milpaper.rivals.witness_svm import WitnessSVM
 from milpaper.weighted import ConceptWeightedClassifier
 
 
 @dataclass(frozen=True)
 class Method:
-    """`make` returns a new classifier of bags. With `scales`, that standardises the features itself."""
+    """`make` returns a new classifier of bags. With `scales`, that scales the features itself."""
 
     make: Callable[[], BaseEstimator]
     scales: bool = False
@@ -35,6 +41,13 @@ METHODS = {
     "weighted": Method(ConceptWeightedClassifier),
     "mean": Method(lambda: make_summary_classifier("mean"), scales=True),
     "minmax": Method(lambda: make_summary_classifier("minmax"), scales=True),
+    "citation-knn": Method(CitationKNN, scales=True),
+    "mi-kernel": Method(MIKernelSVM, scales=True),
+    "miles": Method(MILES, scales=True),
+    # The authors' names, mi-SVM and MI-SVM, differ only in case.
+    "mi-svm": Method(RelabelSVM, scales=True),
+    "witness-svm": Method(WitnessSVM, scales=True),
+    "alp-svm": Method(ALPSVM, scales=True),
 }
 #: What `milpaper evaluate` compares unless it is told otherwise.
 DEFAULT_METHODS = ["to", "from", "cd", "avg", "mixture", "recommended"]

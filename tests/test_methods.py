@@ -5,6 +5,7 @@ from sklearn.model_selection import cross_val_score
 
 from milpaper.cli import main
 from milpaper.methods import METHODS, make_model
+from milpaper.rivals.search import Rival
 from milpaper.rivals.summaries import BagSummary
 
 
@@ -15,8 +16,11 @@ def test_every_method_learns_a_plain_shift(method, rng):
     assert cross_val_score(make_model(method), bags, y, cv=3, error_score="raise").mean() > 0.9
 
 
-# Two of the three views keep the units on purpose.
-@pytest.mark.parametrize("method", [method for method in METHODS if method != "multiview"])
+# Two of the three views keep the units on purpose, and a rival's search may choose to.
+KEEP_UNITS = ["multiview", *(name for name in METHODS if isinstance(METHODS[name].make(), Rival))]
+
+
+@pytest.mark.parametrize("method", [method for method in METHODS if method not in KEEP_UNITS])
 @pytest.mark.parametrize("scale", [False, True])
 def test_units_matter_only_to_a_method_that_is_not_scaled(method, scale, toy):
     bags, y = toy
