@@ -60,6 +60,19 @@ def test_predict_matches_columns_by_name_and_defaults_to_the_recommended_model(t
     assert list(pd.read_csv("rows.csv")["score"]) == pytest.approx(expected, abs=1e-5)
 
 
+def test_multiview_writes_its_own_instance_scores(toy):
+    command = (
+        "predict train.csv new.csv --pos-label ill --method multiview --out out.csv --instances rows.csv"
+    )
+    assert run(command).exit_code == 0
+    bags, y = toy
+    expected = mp.MultiViewClassifier().fit(bags, y).score_instances([bags[0], bags[1], bags[23]])
+    rows = pd.read_csv("rows.csv")
+    assert list(rows) == ["bag", "instance", "score"]
+    assert list(rows["instance"]) == [*range(1, 9), *range(1, 10), *range(1, 12)]
+    assert list(rows["score"]) == pytest.approx(np.concatenate(expected), abs=1e-5)
+
+
 def test_ids_stay_text_in_a_workbook():
     run("predict train.csv new.csv --pos-label ill --method cd --out out.xlsx")
     cells = load_workbook("out.xlsx").active["A"][1:]

@@ -14,6 +14,7 @@ from milpaper.cli.inputs import data_options, describe, files_behind, load, two_
 from milpaper.cli.matching import load_new
 from milpaper.cli.outputs import OUTPUT, TABLES, check_outputs, write_table
 from milpaper.methods import METHODS, make_model
+from milpaper.mixture.classifier import MixtureClassifier
 
 
 @click.command()
@@ -22,7 +23,11 @@ from milpaper.methods import METHODS, make_model
 @click.option(
     "--out", type=OUTPUT, required=True, help="Each bag's id, label and score: .csv, .tsv or .xlsx."
 )
-@click.option("--instances", type=OUTPUT, help="The same for each instance, from the mixture classifier.")
+@click.option(
+    "--instances",
+    type=OUTPUT,
+    help="The same for each instance, from the mixture classifier. With --method multiview, its own scores.",
+)
 @click.option("--method", type=click.Choice(METHODS), default="recommended", show_default=True)
 @click.option("--new-bag", metavar="COLUMN", help="The bag column of NEW, if NEW is laid out differently.")
 @click.option("--new-features", metavar="COLUMN", multiple=True, help="Likewise, in place of --features.")
@@ -46,7 +51,7 @@ def predict(
     """Train on TRAIN, and label the bags of NEW.
 
     A bag's score is above zero for the positive class. Features are matched by name, and labels in NEW
-    are not read.
+    are not read. The instance scores of multiview only rank the instances, so they come without labels.
 
     \b
     Examples:
@@ -61,7 +66,8 @@ def predict(
     click.echo(f"Training the method {method!r} on {describe(known, y, names)}")
     labels = np.array(names, dtype=object)
     ids = np.array(unknown.bag_ids, dtype=object)
-    methods = dict.fromkeys([method, "mixture"] if instances else [method])
+    instance_method = method if method == "multiview" else "mixture"
+    methods = dict.fromkeys([method, instance_method] if instances else [method])
     models = {
         each: make_model(each, scale, max_prototypes).fit(known.bags, y)
         for each in tqdm(methods, desc="training", disable=None, leave=False)
@@ -70,20 +76,21 @@ def predict(
     predicted = labels[(scores > 0).astype(int)]
     write_table(pd.DataFrame({"bag": ids, "label": predicted, "score": scores.round(6)}), out)
     if instances:
-        write_table(_instance_table(models["mixture"], unknown.bags, ids, labels), instances)
+        write_table(_instance_table(models[instance_method], unknown.bags, ids, labels), instances)
 
 
 def _instance_table(model: Pipeline, bags: Bags, ids: np.ndarray, labels: np.ndarray) -> pd.DataFrame:
-    """Instances count from 1 within their bag, and the score is the concept probability."""
-    mixture = model[-1]
+    """Instances count from 1 within their bag. The mixture's score is the concept probability."""
+    classifier = model[-1]
     bags = model[:-1].transform(bags)
     sizes = bag_sizes(bags)
-    is_concept = np.concatenate(mixture.predict_instances(bags))
-    return pd.DataFrame(
-        {
-            "bag": np.repeat(ids, sizes),
-            "instance": np.concatenate([np.arange(1, size + 1) for size in sizes]),
-            "label": labels[is_concept.astype(int)],
-            "score": np.concatenate(mixture.predict_concept_proba(bags)).round(6),
-        }
-    )
+    numbers = np.concatenate([np.arange(1, size + 1) for size in sizes])
+    table = pd.DataFrame({"bag": np.repeat(ids, sizes), "instance": numbers})
+    if isinstance(classifier, MixtureClassifier):
+        is_concept = np.concatenate(classifier.predict_instances(bags))
+        table["label"] = labels[is_concept.astype(int)]
+        scores = classifier.predict_concept_proba(bags)
+    else:
+        scores = classifier.score_instances(bags)
+    table["score"] = np.concatenate(scores).round(6)
+    return table
