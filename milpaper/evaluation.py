@@ -159,8 +159,8 @@ def benchmark(
         The features come as they are stored, so put any scaling into a pipeline. The bags of "web" and
         of TREC are sparse.
     datasets : list of str, optional
-        Names from :func:`list_datasets`. By default, those of the experiment ``field-auc`` that are at
-        hand. Nothing is downloaded.
+        Names from :func:`list_datasets`. By default, those at hand among 29: each dataset with bags of
+        its own, and three each of Corel, SIVAL and Birds. Nothing is downloaded.
     n_jobs : int
         The number of folds to run at once.
 
