@@ -34,7 +34,9 @@ def cell_fault(text: str, decimal: str) -> str:
 
 def suspicion(column: np.ndarray, bag_of: np.ndarray, class_of: np.ndarray | None) -> str | None:
     """What a column of whole numbers seems to be, if not a feature. Under four rows, anything is chance."""
-    if len(column) < 4 or (column != column.round()).any():
+    # Most features soon show a repeated value, and more values than bags. That spares the work below.
+    ordinary = max(2, bag_of[:100].max() + 1) < len(set(column[:100])) < len(column[:100])
+    if ordinary or len(column) < 4 or (column != column.round()).any():
         return None
     codes, values = pd.factorize(column)
     rising = len(column) > 5 and (np.diff(column) > 0).all()

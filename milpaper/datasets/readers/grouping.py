@@ -35,12 +35,11 @@ def group_rows(table: pd.DataFrame, layout: Layout, options: Options) -> Dataset
     class_of = None if labels is None else pd.factorize(labels)[0]
     values = np.empty((len(table), len(layout.features)))
     for feature, position in enumerate(layout.features):
-        column = table[position]
         name = layout.describe(position)
-        numbers = as_numbers(column, layout.decimal)
+        numbers = as_numbers(table[position], layout.decimal)
         if not np.isfinite(numbers).all():
             row = np.isfinite(numbers).argmin()
-            fault = cell_fault(as_text(column.iloc[row]), layout.decimal)
+            fault = cell_fault(as_text(table[position].iloc[row]), layout.decimal)
             raise ValueError(f"Row {table.index[row]} (bag {ids[row]!r}), {name}, has {fault}.")
         if not layout.chosen and (what := suspicion(numbers, bag_of, class_of)):
             advice = "If it is, set `label`." if what == "the label" else "To drop it, list it in `ignore`."
@@ -49,9 +48,8 @@ def group_rows(table: pd.DataFrame, layout: Layout, options: Options) -> Dataset
     names = [layout.header[position] for position in layout.features if layout.header]
     data = Dataset(np.split(values, cuts), None, list(bag_ids), names)
     if labels is not None:
-        by_bag = np.split(labels[order], cuts)
-        data.instance_y = by_bag if options.instance_labels else None
-        data.y = _bag_labels(by_bag, data.bag_ids, options)
+        data.y = _bag_labels(np.split(labels[order], cuts), data.bag_ids, options)
+        data.instance_y = np.split(labels[order], cuts) if options.instance_labels else None
     return data
 
 
@@ -65,15 +63,16 @@ def group_arrays(table: pd.DataFrame, ids: np.ndarray, y: np.ndarray | None, opt
 
 def _labels(column: pd.Series, layout: Layout) -> np.ndarray | None:
     """The label of each row, or None if no row has one."""
-    codes, spellings = pd.factorize(np.array([as_text(cell) for cell in column.tolist()], dtype=object))
+    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    spellings = [as_text(cell) for cell in distinct.tolist()]
     missing = np.isin(spellings, NO_LABEL)[codes]
     if missing.all():
         return None
     if missing.any():
         raise ValueError(f"Row {column.index[missing][0]} has no label. Fill it in, or drop the bag.")
-    labels = as_labels(list(spellings), layout.decimal)
-    alike = labels[pd.Series(spellings).str.casefold().duplicated(keep=False)].tolist()
-    if alike and labels.dtype.kind == "U":
+    labels = as_labels(spellings, layout.decimal)
+    classes = pd.Series(labels).drop_duplicates().astype(str)
+    if alike := list(classes[classes.str.casefold().duplicated(keep=False)]):
         raise ValueError(f"The labels {alike} differ only in letter case. Spell each class in one way.")
     return labels[codes]
 

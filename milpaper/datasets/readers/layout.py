@@ -1,7 +1,6 @@
 """Stage 1: deciding, from a table's first rows, its separator, header, columns and decimal mark."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from warnings import warn
 
@@ -29,9 +28,9 @@ def separator(lines: list[str]) -> str:
     return ","
 
 
-def decimal_mark(features: pd.DataFrame) -> str:
+def decimal_mark(table: pd.DataFrame, features: list[int]) -> str:
     """A comma if some cell proves it, as 0,5 does and 1,234 does not, and if no cell has a point."""
-    cells = features.select_dtypes(exclude=["number", "bool"]).to_numpy().ravel()
+    cells = table.select_dtypes(exclude=["number", "bool"]).filter(features).to_numpy().ravel()
     if any("." in str(cell) for cell in cells):
         return "."
     commas = (as_text(cell) for cell in cells if "," in str(cell))
@@ -99,7 +98,7 @@ class Layout:
             raise ValueError("The table has no rows of data.")
         self.header = header
         self.names = header or [""] * sample.shape[1]
-        if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
+        if repeated := [name for name, again in zip(header, pd.Index(header).duplicated()) if name and again]:
             raise ValueError(f"Two columns are named {repeated[0]!r}. Rename one, or set `skip_rows`.")
         # Empty columns keep their place, but negative positions count from the last one in use.
         self.used = [i for i, name in enumerate(self.names) if name or any(map(as_text, sample[i]))]
@@ -118,7 +117,7 @@ class Layout:
         self.features = [i for i in rest if self.chosen or self._is_feature(i, sample)]
         if not self.features:
             raise ValueError(f"No column is left for the features. {self._listing()}")
-        self.decimal = options.decimal or decimal_mark(sample[self.features])
+        self.decimal = options.decimal or decimal_mark(sample, self.features)
 
     def describe(self, position: int) -> str:
         return f"column {self.names[position] or position!r}"

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 Column = str | int
-
 MAX_BYTES = 1_000_000_000
 MAX_VALUES = 100_000_000  # 800 MB as a dense matrix
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from warnings import catch_warnings
-from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
@@ -41,15 +40,17 @@ def parse_text(path: Path, options: Options) -> tuple[pd.DataFrame, Layout]:
     widths = [line.count(sep) + 1 for line in lines_of(path, options.encoding)] or [0]
     check_values(len(widths), max(widths))
     records = csv.reader(lines_of(path, options.encoding), delimiter=sep, skipinitialspace=True)
+    wide = max(widths) > 500
     try:
-        rows = dict(islice(_filled_rows(records, options.skip_rows), 200 if max(widths) < 500 else 20))
+        rows = dict(islice(_filled_rows(records, options.skip_rows), 20 if wide else 200))
         header, sample = split_header(rows, max([*widths, *map(len, rows.values())]), options)
         layout = Layout(header, sample, options)
         with path.open(encoding=options.encoding) as file, catch_warnings(action="ignore"):
-            # pandas is faster on a path, but miscounts the rows to skip at a bare CR or a quoted line break.
+            # pandas reads a path in parallel. But it then miscounts the rows to skip at a bare CR or a
+            # quoted line break, and holds all the text of a wide table at once.
             above = csv.reader(file, delimiter=sep, skipinitialspace=True)
             n_above = len(list(islice(above, sample.index[0] - 1)))
-            simple = above.line_num == n_above and file.newlines in (None, "\n", "\r\n")
+            simple = above.line_num == n_above and file.newlines in (None, "\n", "\r\n") and not wide
             # Ids and labels stay text, and so does a column that is not all numbers, for its diagnosis.
             table = pd.read_csv(
                 path if simple else file,
@@ -58,7 +59,7 @@ def parse_text(path: Path, options: Options) -> tuple[pd.DataFrame, Layout]:
                 decimal=layout.decimal,
                 skiprows=n_above if simple else 0,
                 names=sample.columns,
-                dtype={layout.bag: object, layout.label: object},
+                converters={i: str for i in (layout.bag, layout.label) if i is not None},
                 na_values=[""],
                 keep_default_na=False,
                 skip_blank_lines=False,
@@ -66,7 +67,7 @@ def parse_text(path: Path, options: Options) -> tuple[pd.DataFrame, Layout]:
             )
     except (csv.Error, pd.errors.ParserError) as error:
         raise ValueError(f"It is not a table ({error}). Check its quotes, and `sep`.") from error
-    if layout.decimal == "." and not options.decimal and decimal_mark(table[layout.features]) == ",":
+    if layout.decimal == "." and not options.decimal and decimal_mark(table, layout.features) == ",":
         return parse_text(path, options._replace(decimal=","))  # the first comma came below the sample
     table.index += sample.index[0]
     if table.index[-1] < len(widths):  # some cell runs over several lines
@@ -85,7 +86,7 @@ def parse_xlsx(path: Path, options: Options) -> tuple[pd.DataFrame, Layout]:
             chosen = [name for i, name in enumerate(names) if options.sheet in (None, name, i)]
             chosen = chosen or [name for i, name in enumerate(names) if str(options.sheet) in (name, str(i))]
             sheets = chosen and pd.read_excel(workbook, chosen, header=None, dtype=object, na_filter=False)
-    except (BadZipFile, KeyError, ParseError) as error:
+    except (BadZipFile, KeyError, SyntaxError) as error:  # broken XML is a SyntaxError
         raise ValueError(f"It is not an xlsx workbook ({error}).") from error
     filled = [cells for cells in dict(sheets).values() if cells.size]
     if len(filled) != 1:
