@@ -284,6 +284,12 @@ def test_true_and_false_are_features(read):
         assert [bag.tolist() for bag in data.bags] == [[[1], [0]], [[1]]]
 
 
+@pytest.mark.parametrize("dtype", ["boolean", "Int64", "Float64"])
+def test_a_gap_in_a_nullable_column_is_named(dtype):
+    with pytest.raises(ValueError, match="bag 'y'.*empty cell"):
+        read_bags(pd.DataFrame({"bag": ["x", "y"], "a": pd.array([1, None], dtype=dtype)}))
+
+
 def test_row_names_from_r(read):
     content = '"bag" "label" "x"\n"1" 1 1 0.5\n"2" 1 1 0.6\n"3" 2 0 0.1\n'.replace(" ", "\t")
     with pytest.warns(UserWarning, match="saved row index"):

@@ -28,7 +28,7 @@ def is_value(text: str) -> bool:
 def as_numbers(column: pd.Series, decimal: str) -> np.ndarray:
     """Floats, with NaN for a cell that is no number. In a column of true and false, those are 1 and 0."""
     if column.dtype.kind in "biuf":
-        return column.to_numpy(dtype=float, na_value=np.nan)
+        return column.to_numpy(dtype=float)
     if plain(column.iloc[0]) in BOOLEANS:
         return np.array([BOOLEANS.get(plain(cell), np.nan) for cell in column], dtype=float)
     marks = str.maketrans(",.", ".,") if decimal == "," else {}
