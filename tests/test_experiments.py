@@ -29,7 +29,7 @@ from milpaper.experiments import (
     ranking,
     recommended,
 )
-from milpaper.experiments._shortcuts import class_sums, shared_features
+from milpaper.experiments._shortcuts import class_sums, shared_features, shared_neighbours
 from milpaper.experiments.results import assert_stored, stored, table1_against_printed
 
 
@@ -104,7 +104,7 @@ def test_the_kernel_look_up_equals_a_plain_rbf_svm():
     fast = mixture_accuracy.SvmFold("musk1", 0)
     plain = mixture_accuracy.SvmFold("musk1", 0, mixture_accuracy.plain_svms)
     assert fast.choose() == plain.choose()
-    for settings in mixture_accuracy.CHOICES.values():
+    for settings in (mixture_accuracy.CHOICES | mixture_accuracy.COMBINERS).values():
         assert fast.score(10, 2, **settings) == pytest.approx(plain.score(10, 2, **settings))
 
 
@@ -149,6 +149,18 @@ def test_the_shared_neighbours_equal_the_plain_form():
     plain = meeting.plain_scores("elephant").groupby("method", sort=False).mean()
     pd.testing.assert_series_equal(fast["auc"], plain["auc"])
     assert fast.loc["mixture", "alpha"] == pytest.approx(plain.loc["mixture", "alpha"])
+
+
+def test_the_shared_sum_rule_equals_the_plain_form():
+    fast = shared_neighbours.sum_rule_aucs(["elephant"])
+    plain = meeting.plain_scores("elephant", meeting.MEAN_MODELS)
+    pd.testing.assert_frame_equal(fast.drop(columns="dataset"), plain[["method", "auc", "alpha"]])
+
+
+def test_the_map_records_the_share_that_forcing_a_concept_instance_gives():
+    cells = stored("meeting_map_draws").groupby(["alpha", "bag_size"], as_index=False)["share"].mean()
+    forced = (1 - cells["alpha"]) ** cells["bag_size"] / cells["bag_size"]
+    np.testing.assert_allclose(cells["share"], cells["alpha"] + forced, atol=0.02)
 
 
 def test_redealing_moves_the_background_alone():

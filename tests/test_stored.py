@@ -81,6 +81,10 @@ SAMPLES = {
         ["dataset", "direction", "prototypes"], lambda: dissimilarity_auc.one_class_prototypes(MUSK)
     ),
     "meeting_benchmarks": Sample(["dataset", "method"], lambda: meeting.benchmarks(MUSK)),
+    "meeting_map_draws": Sample(
+        ["alpha", "bag_size", "positive", "draw"], lambda: meeting.score_map_draw(0.05, 20, 50, 6)
+    ),
+    "meeting_mean": Sample(["dataset", "method"], lambda: meeting.mean_benchmarks(MUSK)),
     "meeting_map": Sample(["alpha", "bag_size", "positive"], lambda: meeting.score_map_cell(0.1, 5, 10)),
     # Even one row takes 50 folds, so this starts from the stored folds, which have a sample of their own.
     "mixture_accuracy": Sample(
@@ -94,13 +98,25 @@ SAMPLES = {
         lambda: with_stored_svm_settings(mixture_accuracy.choices),
         tolerance=SVM_TOLERANCE,
     ),
+    "mixture_combiners": Sample(
+        ["dataset", "choice"],
+        lambda: with_stored_svm_settings(mixture_accuracy.combiners),
+        tolerance=SVM_TOLERANCE,
+    ),
     "mixture_draws": Sample(
         ["fixed_count", "repeat"],
         lambda: [mixture_synthetic.score_repeat(0.3, 57, fixed_count=fixed)[0] for fixed in (False, True)],
     ),
+    "mixture_draws_by_alpha": Sample(
+        ["alpha", "fixed_count", "repeat"],
+        lambda: [mixture_synthetic.score_repeat(0.4, 3, fixed_count=fixed)[0] for fixed in (False, True)],
+    ),
     "mixture_grid": Sample(["dataset", "C", "gamma"], part_of_the_grid, tolerance=SVM_TOLERANCE),
     "mixture_small_alpha": Sample(
         ["bags", "k"], lambda: mixture_synthetic.summarise_errors(polygon_repeats(0.05, k=3))
+    ),
+    "mixture_small_alpha_draws": Sample(
+        ["bags", "k", "repeat"], lambda: mixture_synthetic.score_repeat(0.05, 23, k=10, n_bags=240)
     ),
     "mixture_synthetic": Sample(["alpha"], lambda: mixture_synthetic.summarise(polygon_repeats(0.2))),
     "mixture_synthetic_folds": Sample(["alpha", "repeat"], lambda: mixture_synthetic.score_repeat(0.7, 4)),

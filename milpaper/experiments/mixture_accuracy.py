@@ -32,6 +32,8 @@ CHOICES: dict[str, dict[str, str | float]] = {
     "Eq. 12": {"alpha": "lopu"},
     "no weight": {"alpha": 1.0},
 }
+#: The same for the way in which a bag gets its label.
+COMBINERS: dict[str, dict[str, str | float]] = {"protocol": {}, "mean": {"combine": "mean"}}
 
 MakeSvm = Callable[[float, float], SVC]
 Svms = Callable[[Bags, np.ndarray], tuple[Bags, MakeSvm]]
@@ -80,7 +82,8 @@ def score_fold(name: str, number: int, choices: Sequence[str] = ("protocol",)) -
     fold = SvmFold(name, number)
     cost, gamma = fold.choose()
     key = {"dataset": name, "fold": number, "C": cost, "gamma": gamma}
-    return [key | {"choice": choice} | fold.score(cost, gamma, **CHOICES[choice]) for choice in choices]
+    settings = CHOICES | COMBINERS
+    return [key | {"choice": choice} | fold.score(cost, gamma, **settings[choice]) for choice in choices]
 
 
 def table(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
@@ -101,6 +104,12 @@ def summarise(folds: pd.DataFrame) -> pd.DataFrame:
 def choices(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
     """Accuracy, α and β under each of `CHOICES`, on the first 10 folds."""
     tasks = product(datasets, range(N_FOLDS), [list(CHOICES)])
+    return _pool(workers.table(score_fold, tasks, "folds"), ["dataset", "choice"])
+
+
+def combiners(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
+    """The same for `COMBINERS`: the paper's count of concept instances, and the sum rule on posteriors."""
+    tasks = product(datasets, range(N_FOLDS), [list(COMBINERS)])
     return _pool(workers.table(score_fold, tasks, "folds"), ["dataset", "choice"])
 
 

@@ -1,5 +1,6 @@
 """Fig. 2 of the second paper: the k-NN mixture classifier on the polygon, as α varies."""
 
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
@@ -15,6 +16,11 @@ from milpaper.mixture.rule import is_concept
 ALPHAS = [0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
 REPEATS = 10
 BAG_SIZE = 40
+SMALL_KS = [3, 5, 10, 20]
+BAG_COUNTS = [60, 240]
+SMALL_ALPHA_DRAWS = 30
+BOUNDARY_ALPHAS = [0.3, 0.4, 0.5]  # the first of `ALPHAS` at which the paper reports no error
+DRAWS = 100
 SCORES = ["alpha_robust", "alpha_lopu", "instance_error", "instance_error_plain", "bag_error"]
 
 
@@ -66,8 +72,13 @@ def summarise(repeats: pd.DataFrame) -> pd.DataFrame:
 
 def small_alpha(workers: Workers = SERIAL) -> pd.DataFrame:
     """The paper's two suggestions for α = 0.05: a smaller k, and more bags."""
-    tasks = product([0.05], range(REPEATS), [3, 5, 10, 20], [60, 240])
-    return summarise_errors(workers.table(score_repeat, tasks, "draws"))
+    return summarise_errors(small_alpha_draws(workers, REPEATS))
+
+
+def small_alpha_draws(workers: Workers = SERIAL, repeats: int = SMALL_ALPHA_DRAWS) -> pd.DataFrame:
+    """The bag error of each repeat at α = 0.05. For a repeat and a number of bags, all k share one draw."""
+    tasks = product([0.05], range(repeats), SMALL_KS, BAG_COUNTS)
+    return workers.table(score_repeat, tasks, "draws")[["bags", "k", "repeat", "bag_error"]]
 
 
 def summarise_errors(repeats: pd.DataFrame) -> pd.DataFrame:
@@ -77,6 +88,11 @@ def summarise_errors(repeats: pd.DataFrame) -> pd.DataFrame:
 
 def many_draws(workers: Workers = SERIAL) -> pd.DataFrame:
     """A hundred draws at α = 0.3, with a binomial and with a fixed count of concept instances."""
-    tasks = product([0.3], range(100), [BAG_SIZE // 2], [60], [False, True])
+    return draws_by_alpha(workers, [0.3]).drop(columns="alpha")
+
+
+def draws_by_alpha(workers: Workers = SERIAL, alphas: Sequence[float] = BOUNDARY_ALPHAS) -> pd.DataFrame:
+    """The same at each of `alphas`."""
+    tasks = product(alphas, range(DRAWS), [BAG_SIZE // 2], [60], [False, True])
     draws = workers.table(score_repeat, tasks, "draws")
-    return draws[["fixed_count", "repeat", "alpha_robust", "bag_error"]]
+    return draws[["alpha", "fixed_count", "repeat", "alpha_robust", "bag_error"]]

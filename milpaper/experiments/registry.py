@@ -103,7 +103,11 @@ _ALL = [
         summarise=mixture_synthetic.summarise,
     ),
     Experiment("mixture-draws", "the luck of the draw", "20 s", mixture_synthetic.many_draws),
+    Experiment("mixture-draws-by-alpha", "the same at three α", "1 min", mixture_synthetic.draws_by_alpha),
     Experiment("mixture-small-alpha", "smaller k, more bags", "20 s", mixture_synthetic.small_alpha),
+    Experiment(
+        "mixture-small-alpha-draws", "the same, draw by draw", "1 min", mixture_synthetic.small_alpha_draws
+    ),
     Experiment(
         "mixture-accuracy",
         "second paper, Table 1",
@@ -118,6 +122,9 @@ _ALL = [
         "3 min",
         mixture_accuracy.choices,
         CLASSICS,
+    ),
+    Experiment(
+        "mixture-combiners", "the count, or the sum rule", "3 min", mixture_accuracy.combiners, CLASSICS
     ),
     Experiment("mixture-grid", "α at each SVM setting", "2 min", mixture_accuracy.grid, CLASSICS),
     Experiment(
@@ -144,9 +151,11 @@ _ALL = [
     Experiment("alpha-coverage", "α and its interval on drawn bags", "1 min", alpha_truth.coverage),
     Experiment("alpha-stress", "α as the assumption breaks", "2 min", alpha_truth.stress),
     Experiment("alpha-birds", "α against real instance labels", "2 min", alpha_truth.birds, BIRDS),
-    Experiment("meeting-map", "both methods on the polygon", "1 min", meeting.method_map),
+    Experiment("meeting-map", "both methods on the polygon", "2 min", meeting.method_map),
+    Experiment("meeting-map-draws", "each draw, with the sum rule", "3 min", meeting.map_draws),
     Experiment(
         "meeting-benchmarks", "mixture, and weighted prototypes", "4 min", meeting.benchmarks, BENCHMARKS
     ),
+    Experiment("meeting-mean", "the mixture with the sum rule", "3 min", meeting.mean_benchmarks, BENCHMARKS),
 ]
 EXPERIMENTS = {experiment.name: experiment for experiment in _ALL}

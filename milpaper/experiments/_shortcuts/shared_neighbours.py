@@ -18,7 +18,7 @@ from milpaper.dissimilarity.classifier import NearestNeighbour
 from milpaper.dissimilarity.measures import bag_dissimilarities
 from milpaper.dissimilarity.space import class_dependent
 from milpaper.evaluation import SEED, SERIAL, Fold, Rows, Workers, auc, make_folds, take
-from milpaper.mixture.combining import combine_instances
+from milpaper.mixture.combining import combine_instances, sum_rule
 from milpaper.mixture.lopu import estimate_alpha
 from milpaper.mixture.posteriors import default_k
 from milpaper.mixture.rule import is_concept
@@ -44,6 +44,29 @@ def fold_aucs(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFram
         tasks = [(name, data, folds, neighbours, matrix) for name in names]
         tables.append(workers.table(score_problem, tasks, collection))
     return pd.concat(tables, ignore_index=True)
+
+
+def sum_rule_aucs(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
+    """The same for the mixture classifier with ``combine="mean"``, which needs no dissimilarities."""
+    tables = []
+    for collection, names in by_collection(datasets).items():
+        data = load_collection(collection)
+        tasks = [(names, data, fold) for fold in make_folds(data.y, repeats=1)]
+        tables.append(workers.table(score_sum_rule, tasks, collection))
+    return pd.concat(tables, ignore_index=True)
+
+
+def score_sum_rule(names: Sequence[str], data: Dataset, fold: Fold) -> Rows:
+    """One fold of some problems of one collection."""
+    train, test = fold
+    neighbours = find_neighbours(data.bags, fold)
+    rows: Rows = []
+    for name in names:
+        positive = data.y == class_number(name)
+        posteriors, alpha, beta = fit_mixture(data.bags, positive, train, neighbours)
+        area = auc(positive[test], sum_rule(take(posteriors, test), beta))
+        rows.append({"dataset": name, "method": "mixture, mean", "auc": area, "alpha": alpha})
+    return rows
 
 
 def find_neighbours(bags: Bags, fold: Fold) -> np.ndarray:
