@@ -8,10 +8,12 @@ from unittest.mock import patch
 import pandas as pd
 import pytest
 
+from milpaper import load_dataset, precompute_dissimilarities
 from milpaper.experiments import (
     alpha_truth,
     dissimilarity_auc,
     dissimilarity_synthetic,
+    mechanism,
     meeting,
     mixture_accuracy,
     mixture_synthetic,
@@ -64,6 +66,15 @@ SAMPLES = {
     "alpha_stress": Sample(
         ["source", "alpha", "draw", *RULE],
         lambda: alpha_truth.score_draw("backgrounds differ", 0.4, 1, alpha_truth.SETTINGS, interval=False),
+    ),
+    "mechanism_birds": Sample(
+        ["dataset", "features"], lambda: mechanism.score_species("birds/hermit-thrush", "scaled"), needs=BIRD
+    ),
+    "mechanism_imbalance": Sample(
+        ["dataset", "thinning", "direction"],
+        lambda: mechanism.score_thinning(
+            "corel/dogs", "1:1", precompute_dissimilarities(load_dataset("corel/dogs").bags)
+        ),
     ),
     "dissimilarity_auc": Sample(
         ["dataset", "direction"], lambda: dissimilarity_auc.summarise(dissimilarity_auc.table(["elephant"]))

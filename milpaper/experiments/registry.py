@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from milpaper.datasets.catalogue import BENCHMARKS, BIRDS, CLASSICS
+from milpaper.datasets.catalogue import BENCHMARKS, BIRDS, CLASSICS, COLLECTIONS
 from milpaper.evaluation import Workers
 from milpaper.experiments import (
     alpha_truth,
     dissimilarity_auc,
     dissimilarity_synthetic,
+    mechanism,
     meeting,
     mixture_accuracy,
     mixture_synthetic,
@@ -148,6 +149,14 @@ _ALL = [
         recommended.ablation,
         recommended.DEVELOPMENT,
     ),
+    Experiment(
+        "mechanism-imbalance",
+        "negative bags thinned out",
+        "6 min",
+        mechanism.imbalance,
+        COLLECTIONS["corel"] + COLLECTIONS["sival"],
+    ),
+    Experiment("mechanism-birds", "which instances are matched", "1 min", mechanism.birds, BIRDS),
     Experiment("alpha-coverage", "α and its interval on drawn bags", "1 min", alpha_truth.coverage),
     Experiment("alpha-stress", "α as the assumption breaks", "2 min", alpha_truth.stress),
     Experiment("alpha-birds", "α against real instance labels", "2 min", alpha_truth.birds, BIRDS),
