@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
-export PATH := $(CURDIR)/$(BIN):$(PATH)
+TOO_OLD := milpaper needs Python 3.11 or later. Name one, as in: make book PYTHON=python3.12
 
 .PHONY: book test lint notebooks results bench lab
 
@@ -29,10 +29,11 @@ bench: $(READY)  # needs every dataset, and an idle machine
 	$(BIN)/python -m benchmarks
 
 lab: $(READY)
-	$(BIN)/jupyter lab book
+	. $(BIN)/activate && jupyter-lab --ServerApp.root_dir=book --LabApp.default_url=/lab/tree/index.ipynb
 
 $(READY): requirements.txt pyproject.toml
-	$(PYTHON) -m venv .venv
+	@test -e $@ || $(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('$(TOO_OLD)')"
+	test -e $@ || $(PYTHON) -m venv --clear .venv  # a failed attempt leaves nothing behind
 	$(BIN)/python -m pip install --quiet -r requirements.txt
 	$(BIN)/python -c "import matplotlib.pyplot"  # builds the font cache, whose notice would fail a chapter
 	touch $@

@@ -1,5 +1,7 @@
 """A Sphinx extension that executes two chapters at a time. jupyter-book has no option for that."""
 
+import sys
+
 from sphinx.application import Sphinx
 
 # These do not declare that they are safe. In an unnumbered HTML book, they do nothing while pages are read.
@@ -7,11 +9,13 @@ IDLE = ["sphinx_multitoc_numbering", "sphinx-mathjax-offline", "sphinx_jupyterbo
 
 
 def go_parallel(app: Sphinx) -> None:
-    app.parallel, app.builder.allow_parallel = 2, False  # writing the pages stays serial
+    app.parallel = 2
+    app.builder.allow_parallel = False  # writing the pages stays serial
     for name in IDLE:
         app.extensions[name].parallel_read_safe = True
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
-    app.connect("builder-inited", go_parallel)
+    if sys.platform == "linux":  # Sphinx forks, which Windows cannot do and macOS may not survive
+        app.connect("builder-inited", go_parallel)
     return {"parallel_read_safe": True}
