@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 from joblib import cpu_count
 
-from benchmarks import growth, ratios
+from benchmarks import growth, ratios, reading, sparse_cosine
 from milpaper.datasets.catalogue import BENCHMARKS, by_collection, load_collection
 from milpaper.files import atomic
 
@@ -27,10 +27,14 @@ def machine() -> pd.DataFrame:
     return pd.DataFrame([facts])
 
 
+def all_ratios() -> pd.DataFrame:
+    return pd.concat([ratios.measure(), sparse_cosine.measure(), reading.measure()], ignore_index=True)
+
+
 if __name__ == "__main__":
     for collection in by_collection(BENCHMARKS):
         load_collection(collection)  # a missing file stops the run now, and not after minutes
-    for name, measure in {"machine": machine, "ratios": ratios.measure, "growth": growth.measure}.items():
+    for name, measure in {"machine": machine, "ratios": all_ratios, "growth": growth.measure}.items():
         table = measure().round(3)
         print(table.to_string(index=False), flush=True)
         with atomic(RESULTS / f"{name}.csv") as temporary:
