@@ -9,21 +9,26 @@ execute:
   allow_errors: false
   stderr_output: error
 parse:
-  myst_enable_extensions: [colon_fence, dollarmath]
-bibtex_bibfiles: [book/references.bib]
+  myst_enable_extensions: [dollarmath]
 sphinx:
   extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon, sphinx.ext.viewcode, sphinx-mathjax-offline]
-  local_extensions: {parallel_chapters: scripts}
+  local_extensions: {parallel_chapters: scripts, plain_pages: scripts, github_links: scripts}
   recursive_update: true
   config:
     nb_execution_raise_on_error: true
     nb_merge_streams: true
-    bibtex_reference_style: author_year
+    nb_render_markdown_format: myst
+    copybutton_selector: "div:not(.output) > div.highlight pre"
     autodoc_typehints: none
     napoleon_use_ivar: true
+    strip_signature_backslash: true
+    autodoc_default_options:
+      members: true
+      inherited-members: ClassifierMixin, TransformerMixin, BaseEstimator, _MetadataRequester, _SetOutputMixin
+      exclude-members: set_score_request, set_fit_request
     myst_heading_anchors: 2
+    myst_heading_slug_func: plain_pages.jupyter_slug
     html_static_path: [book/_static]
     html_css_files: [book.css]
-    html_js_files: [explorer.js]
     html_theme_options:
       navbar_persistent: []  # without this, the menu does not open on a phone

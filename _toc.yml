@@ -3,6 +3,7 @@ root: book/index
 parts:
   - caption: At a glance
     chapters:
+      - file: book/install
       - file: book/replication
       - file: book/map
       - file: book/notation
@@ -26,9 +27,11 @@ parts:
       - file: book/mixture/benchmarks
   - caption: "Part III: beyond the papers"
     chapters:
-      - file: book/beyond/recommended
+      - file: book/beyond/mechanism
       - file: book/beyond/alpha
+      - file: book/beyond/identifiability
       - file: book/beyond/meeting
+      - file: book/beyond/recommended
       - file: book/beyond/ranking
       - file: book/beyond/guide
   - caption: Using milpaper

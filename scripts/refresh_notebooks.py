@@ -7,8 +7,10 @@ import nbformat
 from nbclient import NotebookClient
 
 from milpaper.files import atomic
+from milpaper.notebook.verdicts import gather_verdicts
 
 BOOK = Path(__file__).parents[1] / "book"
+VERDICTS = BOOK.parent / "data" / "verdicts.csv"
 
 
 def refresh(path: Path) -> None:
@@ -21,8 +23,10 @@ def refresh(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    # The pages at the top come last, because they gather the chapters' verdicts.
+    # The pages at the top come last, because they list the chapters' verdicts.
     chapters = [*sorted(BOOK.glob("[!.]*/*.ipynb")), *sorted(BOOK.glob("*.ipynb"))]
     for chapter in map(Path, sys.argv[1:] or chapters):
         print(chapter.name, flush=True)
         refresh(chapter)
+        with atomic(VERDICTS) as temporary:
+            gather_verdicts(BOOK).to_csv(temporary, index=False, lineterminator="\n")

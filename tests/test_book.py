@@ -4,8 +4,10 @@ import json
 import pkgutil
 import re
 import shlex
+from itertools import pairwise
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -16,11 +18,15 @@ from milpaper.datasets.readers.options import MAX_BYTES, MAX_VALUES
 from milpaper.dissimilarity.measures import MAX_PAIRS
 from milpaper.experiments.alpha_truth import CHOSEN_RULE
 from milpaper.experiments.results import published, stored, table1_against_printed
-from milpaper.notebook.verdicts import gather_verdicts, judge
+from milpaper.notebook import checks
+from milpaper.notebook.checks import FAILED
+from milpaper.notebook.output import book_table
+from milpaper.notebook.verdicts import above, gather_verdicts, judge, within
 
 ROOT = Path(__file__).parents[1]
 BOOK = ROOT / "book"
 NOTEBOOKS = sorted([*BOOK.glob("*.ipynb"), *BOOK.glob("[!.]*/*.ipynb")])
+PAGES = re.findall(r"book/(\S+)", (ROOT / "_toc.yml").read_text())
 README = (ROOT / "README.md").read_text("utf-8")
 CONTENTS = {
     "First": {"Section": [1, 2, 3, 4, 4.1, 5, 6], "Eq.": [1], "Fig.": [1, 2], "Table": [1]},
@@ -38,6 +44,20 @@ def cells(path, kind):
     return [cell for cell in json.loads(path.read_text("utf-8"))["cells"] if cell["cell_type"] == kind]
 
 
+def source(cell):
+    return "".join(cell["source"])
+
+
+def prose(path):
+    """A page's Markdown: that of its cells, then that which its code writes."""
+    outputs = [output.get("data", {}) for cell in cells(path, "code") for output in cell["outputs"]]
+    written = ["".join(output.get("text/markdown", "")) for output in outputs]
+    return "\n\n".join([*map(source, cells(path, "markdown")), *written])
+
+
+API = re.findall(r"(?m)^- `(.*)`$", prose(BOOK / "use/api.ipynb"))
+
+
 @each_notebook
 def test_every_cell_ran_in_order_and_in_silence(path):
     code = cells(path, "code")
@@ -46,65 +66,142 @@ def test_every_cell_ran_in_order_and_in_silence(path):
 
 
 @each_notebook
+def test_no_stored_check_has_failed(path):
+    assert FAILED not in path.read_text("utf-8")
+
+
+@each_notebook
+def test_the_prose_is_plain_markdown_with_links_that_lead_somewhere(path):
+    text = prose(path)
+    assert not re.search(r"\{[a-z:]+\}`|```\{|\$\$ *\(|(?m:^\(.*\)=$)", text)
+    for target, fragment in re.findall(r"\]\((?!https://)([^)#]+)#?([^)]*)\)", text):
+        page = path.parent / target
+        assert page.suffix == ".ipynb" and page.is_file(), target
+        headings = [line.replace(" ", "-") for line in re.findall(r"(?m)^#+ (.*)", prose(page))]
+        anchors = [f"cell-id={cell['id']}" for cell in cells(page, "markdown")]
+        assert fragment in ["", *headings, *anchors], fragment
+
+
+@each_notebook
 def test_every_figure_has_a_caption_and_alternative_text(path):
+    everything = json.loads(path.read_text("utf-8"))["cells"]
+    for cell, following in pairwise(everything):
+        outputs = [output.get("data", {}) for output in cell.get("outputs", [])]
+        if any("image/png" in output for output in outputs):
+            assert cell["metadata"]["mystnb"]["image"]["alt"]
+            assert "".join(outputs[-1].get("text/markdown", following["source"])).startswith("*")
+
+
+@each_notebook
+def test_checks_are_out_of_sight_and_never_raise(path):
     for cell in cells(path, "code"):
-        if any("image/png" in output.get("data", {}) for output in cell["outputs"]):
+        assert not re.search(r"(?m)^\s*assert\b|assert_stored", source(cell))
+        if re.search(r"\bcheck(_stored)?\(", source(cell)):
             assert (
-                cell["metadata"]["mystnb"]["figure"]["caption"] and cell["metadata"]["mystnb"]["image"]["alt"]
+                cell["metadata"]["tags"] == ["remove-cell"] and cell["metadata"]["jupyter"]["source_hidden"]
             )
-            assert {"hide-input", "remove-input"} & set(cell["metadata"]["tags"])
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if "/" in page], ids=str)
+def test_a_chapter_that_shows_code_has_one_cell_of_settings(page):
+    tags = [cell["metadata"].get("tags", []) for cell in cells(BOOK / f"{page}.ipynb", "code")]
+    visible = [each for each in tags if each in ([], ["parameters"])]
+    assert not visible or (visible[0] == ["parameters"] and visible.count(["parameters"]) == 1)
 
 
 @pytest.mark.parametrize(
     "path", [*BOOK.glob("dissimilarity/*.ipynb"), *BOOK.glob("mixture/*.ipynb")], ids=lambda path: path.stem
 )
 def test_a_chapter_has_its_question_exercises_and_summary(path):
-    first, *_, last = ("".join(cell["source"]) for cell in cells(path, "markdown"))
-    assert "?**" in first and "Section" in first and last.startswith("## What to take away")
-    assert sum("hide-cell" in cell["metadata"].get("tags", []) for cell in cells(path, "code")) in (2, 3)
+    first, *middle, summary, _ = map(source, cells(path, "markdown"))
+    assert "?**" in first and "Section" in first and summary.startswith("## What to take away")
+    exercises = [text for text in middle if "**Exercise" in text]
+    assert len(exercises) in (2, 3) and all("<summary>Solution</summary>" in text for text in exercises)
 
 
-def test_every_page_is_in_the_contents():
-    pages = {path.relative_to(ROOT).with_suffix("").as_posix() for path in [*NOTEBOOKS, *BOOK.rglob("*.md")]}
-    assert pages == set(re.findall(r"book/\S+", (ROOT / "_toc.yml").read_text()))
+def test_the_front_page_lists_every_page_and_each_leads_to_the_next():
+    assert {path.relative_to(BOOK).with_suffix("").as_posix() for path in NOTEBOOKS} == set(PAGES)
+    assert not list(BOOK.rglob("*.md"))  # Jupyter would open one as source text
+    contents = prose(BOOK / "index.ipynb").split("## Contents")[1]
+    assert re.findall(r"(?m)^- \[.*\]\((.*)\.ipynb\)", contents) == PAGES[1:]
+    for path, following in pairwise(BOOK / f"{page}.ipynb" for page in PAGES):
+        name, target = re.fullmatch(r"Next: \[(.*)\]\((.*)\)", source(cells(path, "markdown")[-1])).groups()
+        assert (path.parent / target).samefile(following) and prose(following).startswith(f"# {name}\n")
+
+
+def named_sections(path):
+    """The sections that a chapter's opening says it covers."""
+    opening = source(cells(path, "markdown")[0])
+    return re.findall(r"\d(?:\.\d)?", re.search(r"Sections? ([\d.]+(?: and [\d.]+)?)", opening)[1])
 
 
 @pytest.mark.parametrize("paper", CONTENTS)
 def test_the_map_is_complete(paper):
-    table = (BOOK / "map.md").read_text("utf-8").split(f"## {paper} paper")[1].split("##")[0]
-    rows = {row[0]: row for row in re.findall(r"(?m)^\| (\S+ [\d.]+) \|(.*)\|(.*)\|(.*)\|$", table)}
-    assert set(rows) == {
-        f"{kind} {number}" for kind, numbers in CONTENTS[paper].items() for number in numbers
-    }
-    reference = (BOOK / "use" / "api.md").read_text("utf-8").split()
-    for item, _, chapters, code in rows.values():
-        text = "".join(
-            (BOOK / f"{name}.ipynb").read_text("utf-8") for name in re.findall("`(.*?)`", chapters)
-        )
-        assert item.split()[1] in text if item.startswith("Section") else item in text
-        names = re.findall("`~(.*?)`", code)
-        assert names or item.startswith("Section")
-        assert all(name in reference and pkgutil.resolve_name(name).__doc__ for name in names)
+    table = prose(BOOK / "map.ipynb").split(f"## {paper} paper")[1].split("##")[0]
+    rows = re.findall(r"(?m)^\| \[?(\S+) ([\d.]+)(?:\]\S*)? \|.*\|(.*)\|(.*)\|$", table)
+    expected = [(kind, str(number)) for kind, numbers in CONTENTS[paper].items() for number in numbers]
+    assert sorted(row[:2] for row in rows) == sorted(expected)
+    for kind, number, links, code in rows:
+        names = re.findall("`(.*?)`", code)
+        assert names or kind == "Section"
+        assert all(any(entry.endswith(f".{name}") for entry in API) for name in names)
+        for chapter in (BOOK / target for target in re.findall(r"\]\((.*?)\)", links)):
+            assert f"*{paper} paper" in prose(chapter)
+            if kind == "Section":
+                assert any(named.startswith(number) for named in named_sections(chapter)), chapter
+            elif kind == "Eq.":
+                assert f"\\tag{{Eq. {number}}}" in prose(chapter)
+                assert any(f"`{name}`" in prose(chapter) for name in names)
+            else:
+                assert f"{kind} {number}" in prose(chapter)
 
 
 def test_the_reference_has_every_public_name_and_limit():
-    assert {f"milpaper.{name}" for name in milpaper.__all__} <= set((BOOK / "use/api.md").read_text().split())
-    page = (BOOK / "use/formats.md").read_text("utf-8")
+    assert {f"milpaper.{name}" for name in milpaper.__all__} <= set(API)
+    assert all(pkgutil.resolve_name(name).__doc__ for name in API)
+    page = prose(BOOK / "use/formats.ipynb")
     limits = [f"{MAX_BYTES:,} bytes", f"{MAX_VALUES:,} values", f"{MAX_PAIRS:,} pairs", str(LARGEST_VALUE)]
     assert all(limit in page for limit in limits)
 
 
-def test_every_claim_figure_and_table_has_one_verdict():
-    expected = [f"{paper}, {item}" for paper in ("I", "II") for item in ["Fig. 1", "Fig. 2"]]
-    expected += [f"{paper}, claim {number}" for paper in ("I", "II") for number in range(1, 10)]
-    assert sorted(gather_verdicts(BOOK)["item"]) == sorted(
-        [*expected, "I, Table 1", "II, claim 10 and Table 1"]
-    )
+def test_the_report_lists_the_verdicts_of_the_chapters():
+    verdicts = gather_verdicts(BOOK)
+    pd.testing.assert_frame_equal(verdicts, book_table("verdicts"))
+    assert verdicts["item"].is_unique and verdicts["link"].str.contains("#cell-id=verdict-").all()
+    items = ["Fig. 1", "Fig. 2", "Table 1", *(f"claim {number}" for number in range(1, 10))]
+    whole_items = verdicts["item"].str.extract(r"(I+, \D+\d)", expand=False)
+    assert set(whole_items) == {f"{paper}, {item}" for paper in ("I", "II") for item in items}
 
 
-def test_the_rule_for_verdicts():
-    outcomes = [judge(passed) for passed in ([True, True], [False, True], [False, False])]
-    assert outcomes == ["replicated", "partly", "not replicated"]
+@pytest.mark.parametrize(
+    ("findings", "outcome"),
+    [
+        ([True, True], "replicated"),
+        ([False, True], "partly"),
+        ([None, True], "partly"),
+        ([None], "undecided"),
+        ([None, False], "not replicated"),
+    ],
+)
+def test_the_rule_for_verdicts(findings, outcome):
+    assert judge(findings) == outcome
+
+
+def test_an_interval_supports_a_claim_contradicts_it_or_leaves_it_open():
+    intervals = [(1, 2), (-1, 2), (0, 0), (-5, -4)]
+    assert [above(each) for each in intervals] == [True, None, None, False]
+    assert [within(each, 0, 3) for each in intervals] == [True, None, True, False]
+
+
+def test_a_check_reports_a_difference_without_raising(monkeypatch):
+    shown = []
+    monkeypatch.setattr(checks, "publish", lambda text, html: shown.append((FAILED in text, html)))
+    row = stored("recommended_auc").head(1)
+    for live in (row, row.assign(auc=0), row.assign(dataset="mine")):
+        checks.check_stored("recommended_auc", live, ["dataset"])
+    assert shown == [(False, checks.NOTHING), (True, checks.NOTHING), (True, checks.NOTHING)]
+    checks.check(False, "1 < 0")
+    assert shown[-1][0] and "1 &lt; 0" in shown[-1][1]
 
 
 def test_the_readme_example_runs(capsys):
@@ -121,18 +218,23 @@ def test_the_readme_commands_run(line, tmp_path, monkeypatch):
 
 
 def test_the_readme_quotes_the_stored_results():
-    table, mixture = table1_against_printed(), stored("mixture_accuracy").set_index("dataset")
-    printed = published("mixture_accuracy").query("method == 'mixture'").set_index("dataset")
-    gap = (mixture - printed.drop(columns="method")).abs()
+    table = table1_against_printed()
+    accuracy = stored("mixture_accuracy")["accuracy"].mean()
+    printed = published("mixture_accuracy").query("method == 'mixture'")["accuracy"].mean()
     birds = stored("alpha_birds").groupby(["background", "classifier", "hold_out", "method"])
     birds = birds.get_group(("recorded", *CHOSEN_RULE))
-    assert gap["accuracy"].max() <= 3
+    meeting = pd.concat([stored("meeting_benchmarks"), stored("meeting_mean")])
+    sival = meeting[meeting["dataset"].str.startswith("sival/")].groupby("method")["auc"].mean()
+    tally = book_table("verdicts").query("kind == 'empirical'")["verdict"]
     for phrase in [
-        f"{table['agrees'].sum()} of the {len(table)} cells",
+        f"{(tally == 'replicated').sum()} of {len(tally)} empirical claims",
         f"difference of {table['difference'].abs().mean():.2f}",
-        f"within 0.1 on {(gap['alpha'] <= 0.1).sum()} of the 5",
+        f"{accuracy:.1f}% against a printed {printed:.1f}%",
+        f"from {sival['mixture']:.0f} to {sival['mixture, mean']:.0f}",
+        f"method has {sival['cd']:.0f}",
         f"mean AUC of {stored('recommended_auc')['auc'].mean():.1f}",
         f"against {table.groupby('dataset')['auc_printed'].max().mean():.1f}",
-        f"mean error is {(birds['estimate'] - birds['truth']).abs().mean():.2f}",
+        f"errs by {(birds['estimate'] - birds['truth']).abs().mean():.2f}",
+        f"½ errs by {(0.5 - birds['truth']).abs().mean():.2f}",
     ]:
         assert phrase in README

@@ -1,7 +1,6 @@
 """The built book, in headless Chromium."""
 
 import re
-import shutil
 from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -9,18 +8,23 @@ from threading import Thread
 from urllib.parse import unquote, urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[1]
 SITE = ROOT / "_build" / "html"
 PAGES = re.findall(r"book/\S+", (ROOT / "_toc.yml").read_text())
-BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 PHONE = {"width": 375, "height": 700}
+DESKTOP = {"width": 1280, "height": 800}
+# Wrapping is switched off, since it would hide a line that does not fit.
+CUT_OFF_CODE = """[...document.querySelectorAll('.cell_input pre')]
+    .filter(code => (code.style.whiteSpace = 'pre', code.scrollWidth > code.clientWidth))
+    .map(code => code.innerText)"""
+IS_UNCOVERED = """cell => {
+    const box = cell.getBoundingClientRect(), y = box.top + box.height / 2;
+    return [box.left + 4, box.right - 4].every(x => cell.contains(document.elementFromPoint(x, y)));
+}"""
 
-pytestmark = [
-    pytest.mark.skipif(not BROWSER, reason="needs Chromium on the PATH"),
-    pytest.mark.skipif(not (SITE / "index.html").exists(), reason="needs the built book: make book"),
-]
+pytestmark = pytest.mark.skipif(not (SITE / "index.html").exists(), reason="needs the built book: make book")
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
@@ -34,12 +38,6 @@ def address():
         Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/"
         server.shutdown()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=BROWSER, args=["--disable-gpu"])
 
 
 @pytest.fixture
@@ -82,6 +80,11 @@ def test_a_page_is_whole(page, address, name):
             target, fragment = SITE / unquote(urlsplit(link).path[1:]), unquote(urlsplit(link).fragment)
             assert target.is_file(), link
             assert not fragment or fragment in anchors(target), link
+    assert page.locator("article img[src*='_images']:not(a[href*='_images'] > img)").count() == 0
+
+    page.set_viewport_size(DESKTOP)
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+    assert page.evaluate(CUT_OFF_CODE) == []
 
 
 def test_search_finds_meanmin(page):
@@ -123,5 +126,65 @@ def test_without_scripts_one_frame_stays(browser, address, name):
     with browser.new_context(java_script_enabled=False) as context:
         page = context.new_page()
         page.goto(f"{address}book/{name}.html")
-        expect(page.locator(".explorer svg:visible")).to_have_count(2)
+        expect(page.locator(".explorer img:visible")).to_have_count(2)
         expect(page.locator(".explorer input:visible")).to_have_count(0)
+
+
+def test_after_back_the_controls_agree_with_the_picture(page):
+    page.goto("book/mixture/synthetic.html")
+    page.get_by_role("slider").press("End")
+    page.goto("book/map.html")
+    page.go_back()
+    page.wait_for_timeout(500)  # a browser restores controls after the page has loaded
+    alpha = page.get_by_role("slider").evaluate("slider => slider.dataset.values.split(' ')[slider.value]")
+    expect(page.locator("[data-frame]:visible")).to_contain_text(f"α = {alpha},")
+
+    page.goto("book/dissimilarity/direction.html")
+    page.get_by_role("radio", name="negative").click()
+    page.goto("book/map.html")
+    page.go_back()
+    page.wait_for_timeout(500)
+    prototype = "negative" if page.get_by_role("radio", name="negative").is_checked() else "positive"
+    expect(page.locator("[data-frame]:visible")).to_contain_text(f"from a {prototype} prototype")
+
+
+def test_a_cell_of_table_1_shows_with_its_row_and_column_on_a_phone(page):
+    page.set_viewport_size(PHONE)
+    page.goto("book/dissimilarity/table.html")
+    page.evaluate("window.MathJax.startup.promise")
+    table = page.locator("table.dataframe").first
+    row = table.locator("tr", has_text="SmileyFaceDoll")
+    name, cell, heading = row.locator("td").first, row.locator("td").last, table.locator("th").last
+    cell.evaluate("cell => cell.scrollIntoView({block: 'center', inline: 'end', behavior: 'instant'})")
+    expect(name).to_contain_text("SIVAL")
+    assert heading.inner_text().split() == ["avg", "printed"]
+    expect(cell).to_have_text("75.7 (1.4)")
+    assert [each.evaluate(IS_UNCOVERED) for each in (name, cell, heading)] == [True] * 3
+    size = "text => parseFloat(getComputedStyle(text).fontSize)"
+    assert cell.locator("small").evaluate(size) < cell.evaluate(size)
+
+
+def test_the_map_leads_to_an_equation_and_the_equation_to_its_function(page):
+    page.goto("book/map.html")
+    page.get_by_role("link", name="Eq. 12", exact=True).click()
+    page.wait_for_url("**/lopu.html#eq-12")
+    page.evaluate("window.MathJax.startup.promise")
+    equation = page.locator("#eq-12 ~ div.math").first
+    expect(equation).to_contain_text(re.compile(r"Eq\.\s12"))
+    expect(equation).to_be_in_viewport(ratio=0.9)
+    page.locator("#eq-12 + p").get_by_role("link", name="lopu_alpha").click()
+    expect(page.locator("[id='milpaper.mixture.lopu.lopu_alpha']")).to_be_in_viewport()
+
+
+def test_the_api_page_has_the_real_names_of_attributes(page):
+    page.goto("book/use/api.html")
+    entry = page.locator("dl.py:has(> [id='milpaper.MixtureClassifier'])")
+    names = entry.locator(".field-list li > p > strong").all_inner_texts()
+    assert {"alpha_", "beta_", "theta_", "classes_", "held_out_posteriors_"} <= set(names)
+
+
+def test_a_command_is_copied_without_its_output(page):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto("book/use/commands.html")
+    page.locator("button.copybtn").first.click()
+    assert page.evaluate("navigator.clipboard.readText()").strip() == "milpaper evaluate musk1 --jobs 1"

@@ -1,6 +1,7 @@
-"""What the chapters display besides figures. It needs the book's requirements, and is not public API."""
+"""What only the chapters need: style, figures, verdicts and checks. It is not public API."""
 
-from milpaper.notebook.output import quote, show
+from milpaper.notebook.checks import check, check_stored
+from milpaper.notebook.output import quote, say, show, show_figure
 from milpaper.notebook.verdicts import verdict
 
-__all__ = ["quote", "show", "verdict"]
+__all__ = ["check", "check_stored", "quote", "say", "show", "show_figure", "verdict"]

@@ -1,16 +1,44 @@
-"""Interactive figures without a server: a chapter draws every frame, and the page's script picks one.
+"""Interactive figures without a server: a chapter draws every frame, and a few lines of script pick one.
 
-Where no script runs, the first frame stays on show. Frames are SVG text, which nbval can compare.
+The output carries its own script, so it works on the site and in Jupyter. Where no script runs, the
+first frame stays on show.
 """
 
+from base64 import b64encode
 from collections.abc import Callable, Sequence
 from html import escape
+from io import BytesIO
 from itertools import product
 
 import numpy as np
-from IPython.display import display
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from milpaper.plots import INK, NEGATIVE, NEGATIVE_AREA, POSITIVE, POSITIVE_AREA
+from milpaper.notebook import plots
+from milpaper.notebook.output import publish
+
+Layer = Callable[[Axes], object]
+
+HIDDEN = ' style="display: none"'  # Jupyter drops the attribute `hidden` from a notebook not yet run
+SCRIPT = """
+for (const figure of document.querySelectorAll(".explorer")) {
+  const form = figure.querySelector("form");
+  if (!form) continue;
+  form.oninput = () => {
+    const key = [...new FormData(form).values()].join("-");
+    for (const frame of figure.querySelectorAll("[data-frame]")) {
+      frame.style.display = frame.dataset.frame === key ? "" : "none";
+    }
+    for (const slider of form.querySelectorAll("[type=range]")) {
+      slider.ariaValueText = slider.nextElementSibling.value = slider.dataset.values.split(" ")[slider.value];
+    }
+  };
+  // The site would turn the page on an arrow key.
+  form.onkeydown = (event) => { if (event.key.startsWith("Arrow")) event.stopPropagation(); };
+  form.parentElement.style.display = "";
+  form.oninput();
+}
+"""
 
 
 def explorer(
@@ -26,78 +54,66 @@ def explorer(
     for choice in product(*(enumerate(values) for values in controls.values())):
         positions, values = zip(*choice)
         panels, sentence = frame(*values)
-        key, hidden = "-".join(map(str, positions)), " hidden" if frames else ""
-        frames.append(
-            f'<div data-frame="{key}"{hidden}><div class="panels">{"".join(panels)}</div>'
-            f"<p>{escape(sentence)}</p></div>"
-        )
+        key = "-".join(map(str, positions))
+        hidden = HIDDEN if frames else ""
+        frames.append(f'<div data-frame="{key}"{hidden}>{"".join(panels)}<p>{escape(sentence)}</p></div>')
         sentences.append(sentence)
+    # With autocomplete, Back would restore the controls and not the picture.
     html = (
-        f'<figure class="explorer" id="{name}"><form hidden>{inputs}</form>'
-        f'<div aria-live="polite">{"".join(frames)}</div><figcaption>{escape(caption)}</figcaption></figure>'
+        f'<figure class="explorer" id="{name}" style="text-align: center; margin: 0">'
+        f'<div{HIDDEN}><form autocomplete="off">{inputs}</form></div>'
+        f'<div aria-live="polite">{"".join(frames)}</div>'
+        f"<p><i>{escape(caption)}</i></p></figure><script>{SCRIPT}</script>"
     )
-    display({"text/html": html, "text/plain": "\n".join(sentences)}, raw=True)
+    publish("\n".join(sentences), html)
 
 
 def _control(name: str, label: str, values: Sequence) -> str:
     if isinstance(values[0], str):
         buttons = "".join(
-            f'<label><input type="radio" name="{name}" value="{i}"{" checked" * (i == 0)}> {value}</label>'
+            f' <label><input type="radio" name="{name}" value="{i}"{" checked" * (i == 0)}> {value}</label>'
             for i, value in enumerate(values)
         )
-        return f"<fieldset><legend>{label}</legend>{buttons}</fieldset>"
+        return f'<div role="radiogroup" aria-label="{label}"><b>{label}:</b>{buttons}</div>'
     return (
         f'<label>{label} <input type="range" name="{name}" min="0" max="{len(values) - 1}" value="0" '
         f'data-values="{" ".join(map(str, values))}"> <output></output></label>'
     )
 
 
-def panel(title: str, shapes: Sequence[str]) -> str:
-    """The square [-3, 3]², with labelled axes."""
-    ticks = "".join(
-        f'<text x="{30 * at}" y="102">{at}</text><text x="-98" y="{3 - 30 * at}">{at}</text>'
-        for at in (-3, 0, 3)
-    )
-    return (
-        f'<svg viewBox="-120 -108 218 226" width="300" role="img" aria-label="{escape(title)}" font-size="9" '
-        f'text-anchor="middle" fill="{INK}" style="background:white"><text y="-96">{escape(title)}</text>'
-        f'{ticks}<text y="114">feature 1</text><text transform="rotate(-90)" y="-108">feature 2</text>'
-        f'<g transform="scale(30 -30)" fill="none" stroke="{INK}" stroke-width=".03">{"".join(shapes)}'
-        '<path d="M-3 -3h6v6h-6z"/></g></svg>'
-    )
+def panel(title: str, shapes: Sequence[Layer]) -> str:
+    """An image of the square [-3, 3]², with the shapes drawn on it."""
+    figure = Figure(figsize=(2.9, 2.9))
+    figure.set_layout_engine("none")  # so that the axes stand still from frame to frame
+    ax = figure.add_axes((0.17, 0.15, 0.76, 0.76))
+    for draw in shapes:
+        draw(ax)
+    plots.label_plane(ax, title)
+    ax.set(xlim=(-3, 3), ylim=(-3, 3))
+    image = BytesIO()
+    figure.savefig(image, format="png", dpi=130)
+    source = f"data:image/png;base64,{b64encode(image.getvalue()).decode()}"
+    return f'<img class="dark-light" src="{source}" alt="{escape(title)}" width="290">'
 
 
-def outline(points: np.ndarray) -> str:
-    return f'<polygon points="{" ".join(f"{x:.2f},{y:.2f}" for x, y in points)}"/>'
+def outline(points: np.ndarray) -> Layer:
+    return lambda ax: ax.fill(*points.T, fill=False, edgecolor=plots.INK)
 
 
-def regions(concept: np.ndarray) -> str:
+def regions(concept: np.ndarray) -> Layer:
     """A square grid of labels, with its first row at the bottom."""
-    runs = []
-    for y, row in enumerate(concept):
-        edges = np.flatnonzero(np.diff(row, prepend=False, append=False))
-        runs += [f"M{start} {y}H{stop}v1H{start}z" for start, stop in edges.reshape(-1, 2)]
-    return (
-        f'<path d="M-3 -3h6v6h-6z" fill="{NEGATIVE_AREA}"/><path d="{"".join(runs)}" fill="{POSITIVE_AREA}" '
-        f'stroke="none" transform="translate(-3 -3) scale({6 / len(concept):.4f})"/>'
+    return lambda ax: ax.imshow(
+        concept, plots.AREAS, vmin=0, vmax=1, origin="lower", extent=(-3, 3, -3, 3), interpolation="nearest"
     )
 
 
-def instances(points: np.ndarray, concept: np.ndarray, triangles: bool) -> str:
-    shape = "m0 .2l.18 -.32h-.36z" if triangles else "m-.14 0a.14 .14 0 1 0 .28 0a.14 .14 0 1 0 -.28 0"
-    styles = [f'stroke="{NEGATIVE}"', f'stroke="{POSITIVE}" fill="{POSITIVE}"']
-    return "".join(
-        f'<path d="M{x:.2f} {y:.2f}{shape}" stroke-width=".05" {styles[int(label)]}/>'
-        for (x, y), label in zip(points, concept)
-    )
+def instances(points: np.ndarray, concept: np.ndarray, triangles: bool) -> Layer:
+    """Concept instances are filled."""
+    x, y = points.T
+    faces = np.where(concept, plots.POSITIVE, "none").tolist()
+    edges = np.where(concept, plots.POSITIVE, plots.NEGATIVE).tolist()
+    return lambda ax: ax.scatter(x, y, 45, faces, marker="^" if triangles else "o", edgecolors=edges)
 
 
-def arrows(starts: np.ndarray, ends: np.ndarray) -> str:
-    paths = []
-    for (x, y), (dx, dy) in zip(starts, ends - starts):
-        length, angle = np.hypot(dx, dy), np.degrees(np.arctan2(dy, dx))
-        paths.append(
-            f'<path d="M.2 0H{length - 0.2:.2f}m-.14 .08l.14 -.08l-.14 -.08" '
-            f'transform="translate({x:.2f} {y:.2f}) rotate({angle:.0f})"/>'
-        )
-    return "".join(paths)
+def arrows(starts: np.ndarray, ends: np.ndarray) -> Layer:
+    return lambda ax: plots.draw_arrows(ax, starts, ends, plots.INK)

@@ -1,51 +1,96 @@
-"""Verdicts on the papers' claims. A chapter computes each one, and the replication report gathers them."""
+"""Verdicts on the papers' claims. A chapter computes each one, and the replication report lists them.
+
+A claim has one test, which may run on several sets of data. Each run supports the claim (True),
+contradicts it (False), or leaves it open (None).
+"""
 
 import json
+from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
-from IPython.display import display
+from numpy.typing import ArrayLike
 
-VERDICTS = ["replicated", "partly", "not replicated"]
+from milpaper.evaluation import mean_interval
+from milpaper.notebook.output import publish
+
+Interval = tuple[float, float]
+Finding = bool | None
+
+COLOURS = {"replicated": "#9fe0c9", "partly": "#f6e27f", "undecided": "#d9d9d9", "not replicated": "#efb6d6"}
+VERDICTS = list(COLOURS)
+MARKS = {True: "✓", False: "✗", None: "?"}
 
 
-def judge(passed: list[bool]) -> str:
-    """Replicated if every check passes, not replicated if none does, and partly otherwise."""
-    return VERDICTS[0 if all(passed) else 1 if any(passed) else 2]
+def above(interval: Interval, value: float = 0) -> Finding:
+    """For a claim that something exceeds `value`. It is open while the interval holds that value."""
+    low, high = interval
+    if low <= value <= high:
+        return None
+    return bool(low > value)
+
+
+def within(interval: Interval, lowest: float, highest: float) -> Finding:
+    """For a claim that something lies in a range. It is open while the interval crosses an end."""
+    low, high = interval
+    if high < lowest or low > highest:
+        return False
+    return True if lowest <= low and high <= highest else None
+
+
+def with_interval(values: ArrayLike, decimals: int = 1) -> str:
+    """A mean, with its 95% interval in brackets."""
+    low, high = mean_interval(values)
+    return f"{np.asarray(values).mean():z.{decimals}f} ({low:z.{decimals}f} to {high:z.{decimals}f})".replace(
+        "-", "−"
+    )
+
+
+def judge(findings: Sequence[Finding]) -> str:
+    """The verdict on a claim, from the findings of its test."""
+    if all(findings):
+        return "replicated"
+    if any(findings):
+        return "partly"
+    return "not replicated" if False in findings else "undecided"
 
 
 def badge(outcome: str) -> str:
-    return f'<span class="badge-{outcome.replace(" ", "-")}">{outcome}</span>'
+    style = f"background-color: {COLOURS[outcome]}; color: #111; padding: 1px 6px; white-space: nowrap"
+    return f'<b style="{style}">{outcome}</b>'
 
 
-def anchor(item: str) -> str:
-    return "verdict-" + "".join(filter(str.isalnum, item.lower()))
+def verdict(
+    item: str, claim: str, *, printed: str, ours: str, checks: dict[str, Finding], kind: str = "empirical"
+) -> None:
+    """Display the verdict on an item, such as "I, claim 4". `checks` gives each run's finding.
 
-
-def verdict(item: str, claim: str, *, printed: str, ours: str, checks: dict[str, bool]) -> None:
-    """Display the verdict on an item, such as "I, claim 4". `checks` gives each test's result."""
-    passed = {text: bool(result) for text, result in checks.items()}
-    outcome = judge(list(passed.values()))
-    lines = [f"{'✓' if result else '✗'} {text}" for text, result in passed.items()]
+    `kind` is "empirical", "identity" or "illustration". The report counts them apart.
+    """
+    findings = {text: None if found is None else bool(found) for text, found in checks.items()}
+    outcome = judge(list(findings.values()))
+    lines = [f"{MARKS[found]} {text}" for text, found in findings.items()]
+    label = "" if kind == "empirical" else f" (an {kind})"
     html = (
-        f'<div class="verdict" id="{anchor(item)}">'
-        f"<p><b>Paper {escape(item)}.</b> {escape(claim)} {badge(outcome)}</p>"
-        f"<p>Printed: {escape(printed)}.<br>Ours: {escape(ours)}.</p>"
+        '<div class="verdict" style="border-left: 4px solid #999; padding: 2px 12px; text-align: left">'
+        f"<p><b>Paper {escape(item)}</b>{label}. {escape(claim)} {badge(outcome)}</p>"
+        f"<p>The paper: {escape(printed)}.<br>Ours: {escape(ours)}.</p>"
         f"<p>{'<br>'.join(map(escape, lines))}</p></div>"
     )
-    record = {"item": item, "claim": claim, "printed": printed, "ours": ours, "verdict": outcome}
+    record = {"item": item, "kind": kind, "claim": claim, "printed": printed, "ours": ours}
     text = "\n".join([f"{item}: {outcome}. {ours}", *lines])
-    display({"text/html": html, "text/plain": text}, raw=True, metadata={"verdict": record})
+    publish(text, html, metadata={"verdict": record | {"verdict": outcome}})
 
 
 def gather_verdicts(book: Path) -> pd.DataFrame:
     """The verdicts in the chapters' stored outputs, which nbval keeps equal to the live ones."""
     rows = []
     for path in sorted(book.glob("[!.]*/*.ipynb")):
-        page = path.relative_to(book).with_suffix(".html").as_posix()
+        page = path.relative_to(book).as_posix()
         for cell in json.loads(path.read_text("utf-8"))["cells"]:
             for output in cell.get("outputs", []):
                 if record := output.get("metadata", {}).get("verdict"):
-                    rows.append(record | {"link": f"{page}#{anchor(record['item'])}"})
+                    rows.append(record | {"link": f"{page}#cell-id={cell['id']}"})
     return pd.DataFrame(rows)

@@ -1,0 +1,90 @@
+"""A Sphinx extension that gives the site its extras, so that the notebooks can stay plain for Jupyter."""
+
+import json
+import pkgutil
+import re
+from pathlib import Path
+
+from docutils import nodes
+from sphinx.addnodes import pending_xref
+from sphinx.application import Sphinx
+
+API_PAGE = "book/use/api"
+API_ENTRY = re.compile(r"(?m)^- `(milpaper\.[\w.]+)`$")
+# Jupyter follows a link to a cell's id. The site needs a page and an anchor for it.
+LINK_TO_CELL = re.compile(r"\[([^\]]+)\]\(([\w./-]+\.ipynb#cell-id=[\w-]+)\)")
+HTML_LINK = re.compile(r'href="([\w./-]+)\.ipynb(?:(#)cell-id=([\w-]+))?"')
+FIGURE = re.compile(r'<img [^>]*src="([^"]*_images/[^"]+)"[^>]*>')
+
+
+def jupyter_slug(heading: str) -> str:
+    """The anchor that Jupyter gives a heading."""
+    return heading.replace(" ", "-")
+
+
+def autodoc_block(entry: re.Match) -> str:
+    name = entry[1]
+    directive = f".. autofunction:: {name}"
+    if isinstance(pkgutil.resolve_name(name), type):
+        directive = f".. autoclass:: {name}"
+    return f"```{{eval-rst}}\n{directive}\n```"
+
+
+def prepare_notebook(app: Sphinx, page: str, source: list[str]) -> None:
+    """Give each equation and verdict an anchor, and turn the API page's names into their entries."""
+    notebook = json.loads(source[0])
+    cells = []
+    for cell in notebook["cells"]:
+        if cell["id"].startswith(("eq-", "verdict-")):
+            anchor = f'<div class="cell-anchor" id="{cell["id"]}"></div>'
+            cells.append(
+                {"cell_type": "markdown", "id": f"to-{cell['id']}", "metadata": {}, "source": anchor}
+            )
+        if cell["cell_type"] == "markdown":
+            cell["source"] = LINK_TO_CELL.sub(r'<a href="\2">\1</a>', "".join(cell["source"]))
+            if page == API_PAGE:
+                cell["source"] = API_ENTRY.sub(autodoc_block, cell["source"])
+        cells.append(cell)
+    source[0] = json.dumps(notebook | {"cells": cells})
+
+
+def api_names(root: Path) -> dict[str, str]:
+    """From the short forms of each name on the API page, with and without its module, to the full one."""
+    notebook = json.loads((root / f"{API_PAGE}.ipynb").read_text("utf-8"))
+    text = "\n".join("".join(cell["source"]) for cell in notebook["cells"])
+    return {".".join(name.split(".")[-parts:]): name for name in API_ENTRY.findall(text) for parts in (1, 2)}
+
+
+def link_api_names(app: Sphinx, page: nodes.document) -> None:
+    """Link `is_concept`, or `MixtureClassifier()`, to its entry."""
+    if app.env.docname == API_PAGE:
+        return
+    names = api_names(Path(app.srcdir))
+    for code in list(page.findall(nodes.literal)):
+        target = names.get(code.astext().partition("(")[0])
+        if target and not isinstance(code.parent, nodes.reference | nodes.title | pending_xref):
+            link = pending_xref("", refdomain="py", reftype="obj", reftarget=target, refwarn=True)
+            code.replace_self(link)
+            link += code
+
+
+def keep_equations_whole(app: Sphinx, page: nodes.document) -> None:
+    """Sphinx would wrap an equation of several lines in `split`, where MathJax refuses a \\tag."""
+    for equation in page.findall(nodes.math_block):
+        equation[:] = [nodes.Text(rf"\[{equation.astext()}\]")]
+        equation["nowrap"] = True
+
+
+def finish_page(app: Sphinx, page: str, template: str, context: dict, tree: nodes.document | None) -> None:
+    """Point links at pages in place of notebooks, and let each figure open at its full size."""
+    if "body" in context:
+        body = HTML_LINK.sub(r'href="\1.html\2\3"', context["body"])
+        context["body"] = FIGURE.sub(r'<a class="full-size" href="\1">\g<0></a>', body)
+
+
+def setup(app: Sphinx) -> dict[str, bool]:
+    app.connect("source-read", prepare_notebook)
+    app.connect("doctree-read", link_api_names)
+    app.connect("doctree-read", keep_equations_whole)
+    app.connect("html-page-context", finish_page)
+    return {"parallel_read_safe": True}
