@@ -34,7 +34,7 @@ def write_bags(path: Path, labels: tuple, n_features: int) -> None:
     """Forty bags of eight. In every other one, three instances lie far out."""
     values = np.random.default_rng(0).normal(size=(40, 8, n_features))
     values[1::2, :3] += 8
-    table = pd.DataFrame(np.vstack(values)).add_prefix("feature ")
+    table = pd.DataFrame(values.reshape(-1, n_features)).add_prefix("feature ")
     table["slide"] = np.repeat(np.arange(40), 8)
     table["finding"] = np.repeat(labels * 20, 8)
     table.to_csv(path, index=False)

@@ -169,8 +169,10 @@ def test_the_report_lists_the_verdicts_of_the_chapters():
     pd.testing.assert_frame_equal(verdicts, book_table("verdicts"))
     assert verdicts["item"].is_unique and verdicts["link"].str.contains("#cell-id=verdict-").all()
     items = ["Fig. 1", "Fig. 2", "Table 1", *(f"claim {number}" for number in range(1, 10))]
-    whole_items = verdicts["item"].str.extract(r"(I+, \D+\d)", expand=False)
-    assert set(whole_items) == {f"{paper}, {item}" for paper in ("I", "II") for item in items}
+    whole_items = verdicts["item"].str.extract(r"(I+, \D+\d+)", expand=False)
+    assert set(whole_items) == {f"{paper}, {item}" for paper in ("I", "II") for item in items} | {
+        "II, claim 10"
+    }
 
 
 @pytest.mark.parametrize(
@@ -228,6 +230,7 @@ def test_the_readme_quotes_the_stored_results():
     tally = book_table("verdicts").query("kind == 'empirical'")["verdict"]
     for phrase in [
         f"{(tally == 'replicated').sum()} of {len(tally)} empirical claims",
+        f"{(tally == 'partly').sum()} partly, {(tally == 'undecided').sum()} undecided",
         f"difference of {table['difference'].abs().mean():.2f}",
         f"{accuracy:.1f}% against a printed {printed:.1f}%",
         f"from {sival['mixture']:.0f} to {sival['mixture, mean']:.0f}",

@@ -129,6 +129,9 @@ SAMPLES = {
     "mixture_small_alpha_draws": Sample(
         ["bags", "k", "repeat"], lambda: mixture_synthetic.score_repeat(0.05, 23, k=10, n_bags=240)
     ),
+    "mixture_small_alpha_fixed": Sample(
+        ["k", "repeat"], lambda: mixture_synthetic.score_repeat(0.05, 11, k=5, fixed_count=True)
+    ),
     "mixture_synthetic": Sample(["alpha"], lambda: mixture_synthetic.summarise(polygon_repeats(0.2))),
     "mixture_synthetic_folds": Sample(["alpha", "repeat"], lambda: mixture_synthetic.score_repeat(0.7, 4)),
     "recommended_ablation": Sample(["dataset", "method"], lambda: recommended.ablation(MUSK)),

@@ -81,6 +81,12 @@ def small_alpha_draws(workers: Workers = SERIAL, repeats: int = SMALL_ALPHA_DRAW
     return workers.table(score_repeat, tasks, "draws")[["bags", "k", "repeat", "bag_error"]]
 
 
+def small_alpha_fixed(workers: Workers = SERIAL) -> pd.DataFrame:
+    """The same for 60 bags, with exactly two concept instances in each positive one."""
+    tasks = product([0.05], range(SMALL_ALPHA_DRAWS), SMALL_KS, [60], [True])
+    return workers.table(score_repeat, tasks, "draws")[["k", "repeat", "bag_error"]]
+
+
 def summarise_errors(repeats: pd.DataFrame) -> pd.DataFrame:
     """The mean bag error for each number of bags and k, with its standard error over the repeats."""
     return repeats.groupby(["bags", "k"])["bag_error"].agg(bag_error="mean", se="sem").reset_index()

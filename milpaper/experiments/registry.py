@@ -110,6 +110,9 @@ _ALL = [
         "mixture-small-alpha-draws", "the same, draw by draw", "1 min", mixture_synthetic.small_alpha_draws
     ),
     Experiment(
+        "mixture-small-alpha-fixed", "and with a fixed count", "20 s", mixture_synthetic.small_alpha_fixed
+    ),
+    Experiment(
         "mixture-accuracy",
         "second paper, Table 1",
         "11 min",
