@@ -27,6 +27,7 @@ class Method:
 
     make: Callable[[], BaseEstimator]
     scales: bool = False
+    needs_dense: bool = False
 
 
 METHODS = {
@@ -34,11 +35,11 @@ METHODS = {
     "from": Method(lambda: DissimilarityClassifier(direction="from")),
     "cd": Method(lambda: DissimilarityClassifier(direction="cd")),
     "avg": Method(lambda: DissimilarityClassifier(direction="avg")),
-    "mixture": Method(lambda: MixtureClassifier(random_state=0)),
+    "mixture": Method(lambda: MixtureClassifier(random_state=0), needs_dense=True),
     "recommended": Method(make_recommended_classifier, scales=True),
-    "mixture-mean": Method(lambda: MixtureClassifier(combine="mean", random_state=0)),
+    "mixture-mean": Method(lambda: MixtureClassifier(combine="mean", random_state=0), needs_dense=True),
     "multiview": Method(MultiViewClassifier, scales=True),
-    "weighted": Method(ConceptWeightedClassifier),
+    "weighted": Method(ConceptWeightedClassifier, needs_dense=True),
     "mean": Method(lambda: make_summary_classifier("mean"), scales=True),
     "minmax": Method(lambda: make_summary_classifier("minmax"), scales=True),
     "citation-knn": Method(CitationKNN, scales=True),

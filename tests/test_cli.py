@@ -123,3 +123,9 @@ def test_a_mistake_gives_one_line_and_changes_no_file(command, message, tmp_path
 @pytest.mark.parametrize("command", ["", *main.commands])
 def test_help_has_examples(command):
     assert "Example" in run(f"{command} --help").stdout
+
+
+def test_evaluate_leaves_out_the_default_methods_that_need_dense_bags():
+    result = run("evaluate web --folds 2 --jobs 1 --out scores.csv")
+    assert "left out: mixture." in result.output
+    assert list(pd.read_csv("scores.csv")["method"]) == ["to", "from", "cd", "avg", "recommended"]

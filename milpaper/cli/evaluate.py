@@ -7,6 +7,7 @@ from typing import Any
 import click
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from milpaper.cli.inputs import data_options, describe, files_behind, jobs_option, load, two_classes
 from milpaper.cli.outputs import FIGURES, OUTPUT, TABLES, check_outputs, write_table
@@ -56,7 +57,8 @@ def evaluate(
     folds = min(folds, np.bincount(y).min())
     if folds < 2:
         raise ValueError("Cross-validation needs at least 2 bags of each class.")
-    models = {method: make_model(method, scale, max_prototypes) for method in methods or DEFAULT_METHODS}
+    chosen = methods or _default_methods(sparse=issparse(data.bags[0]))
+    models = {method: make_model(method, scale, max_prototypes) for method in chosen}
     workers = Workers(jobs, progress=sys.stderr.isatty())
     scores = score_models(models, data.bags, y, make_folds(y, repeats=1, n_folds=folds), workers)
     table = summarise_models(scores)
@@ -71,6 +73,13 @@ def evaluate(
         with atomic(figure) as temporary:
             comparison_figure(table).savefig(temporary)
         click.echo(f"Wrote {figure}")
+
+
+def _default_methods(sparse: bool) -> list[str]:
+    unable = [method for method in DEFAULT_METHODS if sparse and METHODS[method].needs_dense]
+    if unable:
+        click.echo(f"Note: The bags are sparse, so these are left out: {', '.join(unable)}.", err=True)
+    return [method for method in DEFAULT_METHODS if method not in unable]
 
 
 def _print_scores(table: pd.DataFrame) -> None:
