@@ -14,9 +14,14 @@ SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|C
 BOOLEANS = {"false": False, "true": True}
 
 
+def tidy(text: str) -> str:
+    """Without outer spaces, and with one of the two ways to store an accent."""
+    return normalize("NFC", text.strip())
+
+
 def as_text(cell: object) -> str:
-    """Without outer spaces, and with one of the two ways to store an accent. A missing value is ""."""
-    return normalize("NFC", str(cell).strip()) if isinstance(cell, str) or pd.isna(cell) is not True else ""
+    """The `tidy` text of any cell. A missing value is ""."""
+    return tidy(str(cell)) if isinstance(cell, str) or pd.isna(cell) is not True else ""
 
 
 def texts_of(column: pd.Series) -> np.ndarray:

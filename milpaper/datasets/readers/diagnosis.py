@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import pandas as pd
 
-from milpaper.datasets.readers.cells import SPREADSHEET_ERROR, UNSAVED, as_text, is_value
+from milpaper.datasets.readers.cells import SPREADSHEET_ERROR, UNSAVED, as_text, is_value, plain
 from milpaper.datasets.readers.layout import GROUP_OR_IGNORE, THOUSANDS, Layout
 
 
@@ -51,6 +51,13 @@ def check_blank(column: pd.Series) -> None:
     if rows := [row for row, cell in column.dropna().items() if as_text(cell)]:
         advice = f"Mend that, name the column, or set `ignore={column.name}` or `skip_rows`."
         raise ValueError(f"Column {column.name} has values but no name, as in row {rows[0]}. {advice}")
+
+
+def check_total(last_id: str, columns: list[np.ndarray], row: int) -> None:
+    """A spreadsheet's last row of sums would become a bag."""
+    is_total = (np.isclose(column[-1], column[:-1].sum()) for column in columns)
+    if re.fullmatch("(grand_)?total|sum", plain(last_id)) and all(is_total):
+        raise ValueError(f"Row {row} is the total of the rows above it. Delete it.")
 
 
 def check_spelling(texts: np.ndarray, simplify: Callable[[str], str], what: str, difference: str) -> None:

@@ -1,7 +1,5 @@
 """From a table with one row for each instance to bags. Every format ends here."""
 
-import re
-
 import numpy as np
 import pandas as pd
 from sklearn.utils import gen_batches
@@ -16,11 +14,13 @@ from milpaper.datasets.readers.diagnosis import (
     check_blank,
     check_names,
     check_spelling,
+    check_total,
 )
 from milpaper.datasets.readers.layout import Layout
 from milpaper.datasets.readers.leaks import check_feature, find_group, is_constant_in_bags
 from milpaper.datasets.readers.options import Options
 from milpaper.datasets.readers.tables import parse_frame
+from milpaper.threads import in_threads
 
 NO_LABEL = ["", "NA", "<NA>", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "?"]
 
@@ -37,25 +37,12 @@ def group_rows(table: pd.DataFrame, layout: Layout, options: Options) -> Dataset
     class_of = None if labels is None else pd.factorize(labels)[0]
     columns = []
     for position in layout.features:
-        name = layout.describe(position)
-        numbers = as_numbers(table[position], layout.decimal)
-        if not np.isfinite(numbers).all():
-            row = np.isfinite(numbers).argmin()
-            fault = cell_fault(as_text(table[position].iloc[row]), layout.decimal)
-            raise ValueError(f"Row {table.index[row]} (bag {ids[row]!r}), {name}, has {fault}")
+        columns.append(_feature(table[position], layout, ids))
         if not (layout.chosen or options.skip_labels):
-            check_feature(name, numbers, bag_of, class_of)
-        columns.append(numbers)
-    values = np.empty((len(table), len(columns)))
-    places = np.argsort(order)
-    for batch in gen_batches(len(columns), 16):  # one column at a time would miss the cache
-        values[places, batch] = np.transpose(columns[batch])
-    if re.fullmatch("(grand_)?total|sum", plain(ids[-1])) and np.allclose(
-        values[-1], values[:-1].sum(axis=0)
-    ):
-        raise ValueError(f"Row {table.index[-1]} is the total of the rows above it. Delete it.")
+            check_feature(layout.describe(position), columns[-1], bag_of, class_of)
+    check_total(ids[-1], columns, table.index[-1])
     names = [layout.header[position] for position in layout.features if layout.header]
-    bags = [named(bag, names) for bag in split_instances(values, sizes)]
+    bags = [named(bag, names) for bag in split_instances(_as_rows(columns, order), sizes)]
     data = Dataset(
         bags, None, list(bag_ids), groups=None if groups is None else groups[order][sizes.cumsum() - 1]
     )
@@ -67,6 +54,29 @@ def group_rows(table: pd.DataFrame, layout: Layout, options: Options) -> Dataset
         texts = {layout.names[i] or f"column {i}": texts_of(table[i])[order] for i in left_out}
         data.instance_info = pd.DataFrame(texts)
     return data
+
+
+def _feature(column: pd.Series, layout: Layout, ids: np.ndarray) -> np.ndarray:
+    numbers = as_numbers(column, layout.decimal)
+    if not np.isfinite(numbers).all():
+        row = np.isfinite(numbers).argmin()
+        fault = cell_fault(as_text(column.iloc[row]), layout.decimal)
+        raise ValueError(
+            f"Row {column.index[row]} (bag {ids[row]!r}), {layout.describe(column.name)}, has {fault}"
+        )
+    return numbers
+
+
+def _as_rows(columns: list[np.ndarray], order: np.ndarray) -> np.ndarray:
+    """``np.transpose(columns)[order]``, in threads and without the copy in between."""
+    rows = np.empty((len(order), len(columns)))
+    places = np.argsort(order)
+
+    def fill(batch: slice) -> None:
+        rows[places, batch] = np.transpose(columns[batch])
+
+    in_threads(fill, list(gen_batches(len(columns), 32)))  # one column at a time would miss the cache
+    return rows
 
 
 def with_ids(table: pd.DataFrame, layout: Layout) -> tuple[pd.DataFrame, np.ndarray]:

@@ -8,9 +8,10 @@ from pathlib import Path
 from warnings import catch_warnings
 from zipfile import BadZipFile, ZipFile
 
+import numpy as np
 import pandas as pd
 
-from milpaper.datasets.readers.cells import as_text
+from milpaper.datasets.readers.cells import tidy
 from milpaper.datasets.readers.diagnosis import check_quotes, check_thousands, find_open_quote
 from milpaper.datasets.readers.layout import Layout, decimal_mark, separator, split_header
 from milpaper.datasets.readers.options import IDLE, Options, check_bytes, check_values
@@ -28,9 +29,9 @@ def lines_of(path: Path, encoding: str, in_blocks: bool = False) -> Iterator[str
         raise ValueError(f"It is not {encoding} text. Set `encoding`, such as cp1252 or utf-16.") from error
 
 
-def _filled_rows(records: Iterable[Iterable[object]], skip_rows: int) -> Iterator[tuple[int, list[str]]]:
+def _filled_rows(records: Iterable[list[str]], skip_rows: int) -> Iterator[tuple[int, list[str]]]:
     for number, record in enumerate(records, start=1):
-        if number > skip_rows and any(cells := [as_text(cell) for cell in record]):
+        if number > skip_rows and any(cells := list(map(tidy, record))):
             yield number, cells
 
 
@@ -49,7 +50,7 @@ def _parse(path: Path, options: Options, sep: str, measured: Iterable[str]) -> t
     width = max((line.count(sep) + 1 for line in measured), default=0)
     n_lines, last = 0, ""
     for last in lines_of(path, options.encoding, in_blocks=True):
-        n_lines += last.count("\n")
+        n_lines += np.count_nonzero(np.frombuffer(last.encode(), np.uint8) == ord("\n"))  # beats str.count
     n_lines += not last.endswith("\n")
     check_values(n_lines, width)
     records = csv.reader(lines_of(path, options.encoding), delimiter=sep, skipinitialspace=True)
