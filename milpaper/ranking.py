@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.stats import ttest_rel, wilcoxon
+from scipy.stats import rankdata, ttest_rel
 
 LEVEL = 0.05
 
@@ -40,12 +40,23 @@ def holm(p_values: np.ndarray) -> np.ndarray:
     return np.minimum(adjusted, 1)[np.argsort(order)]
 
 
+def signed_rank_test(differences: np.ndarray) -> float:
+    """Wilcoxon's two-sided p-value, without the zeros. With ties, SciPy's is slow or else approximate."""
+    differences = differences[differences != 0]
+    ranks = (2 * rankdata(np.abs(differences))).astype(int)  # doubled, since a tie gives half ranks
+    chances = np.ones(1)  # of each sum of ranks, if a coin gives each its sign
+    for rank in ranks:
+        chances = (np.append(chances, np.zeros(rank)) + np.append(np.zeros(rank), chances)) / 2
+    smaller_sum = min(ranks[differences > 0].sum(), ranks[differences < 0].sum())
+    return min(2 * chances[: smaller_sum + 1].sum(), 1)
+
+
 def wilcoxon_holm(scores: pd.DataFrame) -> pd.DataFrame:
     """The adjusted p-value of the signed-rank test, for each pair of methods."""
     check_complete(scores)
     pairs = list(combinations(scores, 2))
-    differences = [(scores[a] - scores[b]).round(9) for a, b in pairs]
-    adjusted = holm(np.array([wilcoxon(each).pvalue if each.any() else 1 for each in differences]))
+    differences = [(scores[a] - scores[b]).to_numpy().round(9) for a, b in pairs]
+    adjusted = holm(np.array([signed_rank_test(each) for each in differences]))
     table = pd.DataFrame(1.0, index=scores.columns, columns=scores.columns)
     for (a, b), p_value in zip(pairs, adjusted):
         table.loc[a, b] = p_value

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from joblib import parallel_config
 from matplotlib.figure import Figure
-from scipy.stats import ttest_rel
+from scipy.stats import ttest_rel, wilcoxon
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -70,9 +70,7 @@ def test_the_class_sums_equal_the_plain_form(name, need):
         np.testing.assert_allclose(fast.loc[space, "auc"], plain_aucs(name, *space))
 
 
-@pytest.mark.parametrize(
-    "options", dissimilarity_auc.VARIANT_OPTIONS.values(), ids=dissimilarity_auc.VARIANTS
-)
+@pytest.mark.parametrize("options", dissimilarity_auc.VARIANTS.values(), ids=dissimilarity_auc.VARIANTS)
 def test_each_variant_equals_its_plain_form(options):
     fast = class_sums.fold_aucs(["musk1"], [("cd", "all")], repeats=1, **options)
     plain = plain_aucs("musk1", "cd", **options)
@@ -137,9 +135,9 @@ def test_stored_svm_folds_recompute(name, fold, need):
 
 
 def test_the_choice_of_eq_12_solves_eq_10_for_alpha():
-    protocol, eq_12 = mixture_accuracy.score_fold("musk1", 0, ["protocol", "Eq. 12"])
     fold = mixture_accuracy.SvmFold("musk1", 0)
-    theta = fold.model(eq_12["C"], eq_12["gamma"]).fit(fold.train, fold.y_train).theta_
+    protocol, eq_12 = (fold.score(10, 4, **mixture_accuracy.CHOICES[name]) for name in ["protocol", "Eq. 12"])
+    theta = fold.model(10, 4).fit(fold.train, fold.y_train).theta_
     assert (1 - eq_12["beta"]) / (1 - eq_12["alpha"] * eq_12["beta"]) == pytest.approx(theta)
     assert eq_12["alpha"] != pytest.approx(protocol["alpha"], abs=0.01)
 
@@ -190,6 +188,13 @@ def test_the_longest_instance_by_hand():
 
 def test_holm_worked_by_hand():
     np.testing.assert_allclose(ranking.holm(np.array([0.04, 0.01, 0.03, 0.9])), [0.09, 0.04, 0.09, 0.9])
+
+
+def test_the_signed_rank_test_against_scipy_and_by_hand(rng):
+    for differences in (rng.normal(0.3, size=30), rng.normal(size=5), np.array([1, -1, 2, 2, 0, 3, -3, 4])):
+        assert ranking.signed_rank_test(differences) == pytest.approx(wilcoxon(differences).pvalue)
+    assert ranking.signed_rank_test(np.ones(20)) == 2 / 2**20
+    assert ranking.signed_rank_test(np.zeros(3)) == 1
 
 
 def test_ranks_groups_and_marks(rng):

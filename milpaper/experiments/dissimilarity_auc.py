@@ -19,12 +19,11 @@ TABLE_DIRECTIONS = ["to", "from", "cd", "avg"]
 TABLE_SPACES = [(direction, "all") for direction in TABLE_DIRECTIONS]
 ONE_CLASS_SPACES = [(direction, side) for side in ("positive", "negative") for direction in ("to", "from")]
 #: Each undoes one of the three choices that the paper does not state.
-VARIANT_OPTIONS = {
+VARIANTS = {
     "scaled features": {"scale_features": True},
     "raw columns": {"scale_columns": False},
     "hard labels": {"hard_labels": True},
 }
-VARIANTS = list(VARIANT_OPTIONS)
 
 
 def table(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
@@ -47,7 +46,7 @@ def one_class_prototypes(datasets: Sequence[str], workers: Workers = SERIAL) -> 
 def protocol_variants(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
     """Table 1 again for each of `VARIANTS`."""
     runs = []
-    for variant, options in VARIANT_OPTIONS.items():
+    for variant, options in VARIANTS.items():
         folds = fold_aucs(datasets, TABLE_SPACES, REPEATS, workers, **options)
         runs.append(folds.assign(variant=variant))
     return mean_and_se(pd.concat(runs), ["dataset", "variant", "direction"])
