@@ -60,4 +60,5 @@ def in_threads(task: Callable[[Item], T], items: Sequence[Item], title: str | No
     With a `title`, progress is shown.
     """
     with serial_blas() as threads, ThreadPoolExecutor(threads) as executor:
-        return list(tqdm(executor.map(task, items), title, len(items), leave=False, disable=not title))
+        results = executor.map(task, items) if min(threads, len(items)) > 1 else map(task, items)
+        return list(tqdm(results, title, len(items), leave=False) if title else results)

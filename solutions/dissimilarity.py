@@ -12,7 +12,9 @@ import numpy as np
 
 
 def nearest(A: np.ndarray, B: np.ndarray) -> np.ndarray:
-    return ((A[:, None] - B) ** 2).sum(axis=2).min(axis=1)
+    # The same as ((A[:, None] - B) ** 2).sum(axis=2), with the square multiplied out, which is far faster.
+    squared = (A**2).sum(axis=1)[:, None] - 2 * A @ B.T + (B**2).sum(axis=1)
+    return squared.min(axis=1)
 
 
 def worst_matches(A: np.ndarray, B: np.ndarray, count: int) -> float:

@@ -1,3 +1,4 @@
+import gc
 import shutil
 
 import nbval.plugin
@@ -14,6 +15,10 @@ from scripts.kernel_sockets import use_named_sockets
 def pytest_configure():
     use_named_sockets()
     nbval.plugin.RunningKernel = SharedKernel.emptied
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the imported libraries stay, and searching them for garbage takes a tenth of the time
 
 
 @pytest.fixture

@@ -8,7 +8,8 @@ import atexit
 from nbval.kernel import RunningKernel
 
 FORGET = """
-import matplotlib.pyplot as plt, os, sklearn
+import gc, matplotlib.pyplot as plt, milpaper.notebook.plots, os, sklearn
+gc.freeze()  # or each %reset would search all the libraries for garbage
 plt.close("all")
 plt.rcdefaults()
 sklearn.set_config(**vars(get_ipython()).setdefault("first_config", sklearn.get_config()))

@@ -12,7 +12,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score, cross_validate
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
@@ -172,11 +172,12 @@ def test_is_classifier():
     assert [name for name, each in ESTIMATORS.items() if is_classifier(each)] == list(CLASSIFIERS)
 
 
-@pytest.mark.parametrize("scoring", ["accuracy", "roc_auc"])
-def test_cross_validation_in_a_pipeline_with_groups(classifier, toy, scoring):
+def test_cross_validation_in_a_pipeline_with_groups(classifier, toy):
     model = make_pipeline(mp.BagScaler(), classifier)
-    scores = cross_val_score(model, *toy, groups=np.arange(24) % 6, cv=GroupKFold(3), scoring=scoring)
-    assert scores.mean() > (0.55 if isinstance(classifier, Rival) else 0.75)
+    scoring = ["accuracy", "roc_auc"]
+    scores = cross_validate(model, *toy, groups=np.arange(24) % 6, cv=GroupKFold(3), scoring=scoring)
+    for name in scoring:
+        assert scores[f"test_{name}"].mean() > (0.55 if isinstance(classifier, Rival) else 0.75)
 
 
 @pytest.mark.parametrize("name", CLASSIFIERS)
@@ -210,28 +211,26 @@ def test_one_against_the_rest(classifier, rng):
     assert_array_equal(OneVsRestClassifier(classifier).fit(bags[:21], y[:21]).predict(bags[21:]), y[21:])
 
 
-@pytest.mark.parametrize(
-    ("negative", "positive", "pos_label"),
-    [
+def test_the_spelling_of_labels_does_not_matter(classifier, toy):
+    bags, y = toy
+    plain = clone(classifier).fit(bags[::2], y[::2])
+    calls, scores = plain.predict(bags), plain.decision_function(bags)
+    chances = plain.predict_proba(bags) if hasattr(plain, "predict_proba") else None
+    for negative, positive, pos_label in [
         (-1, 1, None),
         (False, True, None),
         (0.0, 1.0, None),
         ("no", "yes", "yes"),
         ("well", "ill", "ill"),
         (1, 0, 0),
-    ],
-)
-def test_the_spelling_of_labels_does_not_matter(classifier, toy, negative, positive, pos_label):
-    bags, y = toy
-    plain = clone(classifier).fit(bags[::2], y[::2])
-    model = with_positive(classifier, pos_label).fit(
-        bags[::2], pd.Series(np.where(y, positive, negative)[::2])
-    )
-    assert_array_equal(model.predict(bags), np.where(plain.predict(bags), positive, negative))
-    sign = 1 if model.classes_[1] == positive else -1
-    assert_allclose(sign * model.decision_function(bags), plain.decision_function(bags), atol=0.01)
-    if hasattr(model, "predict_proba"):
-        assert_allclose(model.predict_proba(bags)[:, ::sign], plain.predict_proba(bags), atol=0.01)
+    ]:
+        labels = pd.Series(np.where(y, positive, negative))
+        model = with_positive(classifier, pos_label).fit(bags[::2], labels[::2])
+        assert_array_equal(model.predict(bags), np.where(calls, positive, negative))
+        sign = 1 if model.classes_[1] == positive else -1
+        assert_allclose(sign * model.decision_function(bags), scores, atol=0.01, err_msg=repr(positive))
+        if chances is not None:
+            assert_allclose(model.predict_proba(bags)[:, ::sign], chances, atol=0.01, err_msg=repr(positive))
 
 
 @pytest.mark.parametrize("name", ["1-NN", "k-NN mixture", "space"])
@@ -256,23 +255,19 @@ def test_one_class_only(classifier, toy):
         classifier.fit(toy[0], [1] * 24)
 
 
-@pytest.mark.parametrize(
-    "convert",
-    [
-        lambda bags: [bag.astype(np.float32) for bag in bags],
-        lambda bags: [bag.astype(np.int16) for bag in bags],
-        lambda bags: [pd.DataFrame(bag, columns=["a", "b"]) for bag in bags],
-        lambda bags: [np.asfortranarray(bag) for bag in bags],
-        lambda bags: pd.Series(bags, index=range(100, 124)),
-        lambda bags: pd.Series(bags).to_numpy(),
-        np.array,
-    ],
-    ids=["float32", "int16", "DataFrame", "Fortran", "Series", "object array", "3-D array"],
-)
-def test_every_form_of_bags_gives_the_same(estimator, toy, convert):
+def test_every_form_of_bags_gives_the_same(estimator, toy):
     bags, y = [(bag[:8] * 1000).round() for bag in toy[0]], toy[1]
     expected = output(clone(estimator).fit(bags, y), bags)
-    assert_allclose(output(estimator.fit(convert(bags), y), convert(bags)), expected, atol=1e-9)
+    for name, form in {
+        "float32": [bag.astype(np.float32) for bag in bags],
+        "int16": [bag.astype(np.int16) for bag in bags],
+        "DataFrame": [pd.DataFrame(bag, columns=["a", "b"]) for bag in bags],
+        "Fortran": [np.asfortranarray(bag) for bag in bags],
+        "Series": pd.Series(bags, index=range(100, 124)),
+        "object array": pd.Series(bags).to_numpy(),
+        "3-D array": np.array(bags),
+    }.items():
+        assert_allclose(output(clone(estimator).fit(form, y), form), expected, atol=1e-9, err_msg=name)
 
 
 def test_input_is_neither_modified_nor_kept(estimator, toy):
@@ -285,9 +280,10 @@ def test_input_is_neither_modified_nor_kept(estimator, toy):
     assert_array_equal(output(estimator, copies), expected)
 
 
-@pytest.mark.parametrize(
-    ("bad", "message"),
-    [
+def test_a_bad_bag_is_named(estimator, toy):
+    bags, y = toy
+    fitted = clone(estimator).fit(bags, y)
+    for bad, message in [
         (np.empty((0, 2)), "bag 3 is empty"),
         ([[0, 1], [2, np.nan]], "bag 3 has a NaN at instance 1, feature 1"),
         ([[np.inf, 0]], "bag 3 has an infinite"),
@@ -296,15 +292,12 @@ def test_input_is_neither_modified_nor_kept(estimator, toy):
         ([["a", "b"]], "bag 3 is not a table of real numbers"),
         ([[1, 2], [3]], "bag 3 is not a table of real numbers"),
         (csr_array([[0, 1], [np.nan, 0]]), "bag 3 has a NaN at instance 1, feature 0"),
-    ],
-)
-def test_a_bad_bag_is_named(estimator, toy, bad, message):
-    bags, y = toy
-    spoilt = [*bags[:3], bad, *bags[4:]]
-    with pytest.raises(ValueError, match=message):
-        estimator.fit(spoilt, y)
-    with pytest.raises(ValueError, match=message):
-        output(estimator.fit(bags, y), spoilt)
+    ]:
+        spoilt = [*bags[:3], bad, *bags[4:]]
+        with pytest.raises(ValueError, match=message):
+            estimator.fit(spoilt, y)
+        with pytest.raises(ValueError, match=message):
+            output(fitted, spoilt)
 
 
 @pytest.mark.parametrize("convert", [np.array, pd.DataFrame, np.ndarray.tolist])
@@ -324,22 +317,23 @@ def test_other_features_than_in_training_are_refused(estimator, toy):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("change", ["instance order", "bag order", "shift"])
-def test_what_must_not_matter(classifier, seed, change):
-    if change == "shift" and isinstance(classifier, mp.MultiViewClassifier):
-        pytest.skip("its view at unit length depends on the origin")
+def test_what_must_not_matter(classifier, seed):
+    def scores(bags, train):
+        return clone(classifier).fit([bags[i] for i in train], y[train]).decision_function(bags[1::2])
+
     rng = np.random.default_rng(seed)
     data = mp.make_mixture_bags(0.5, n_positive=15, n_negative=15, bag_size=9, random_state=seed)
     bags, y, train = data.bags, data.y, np.arange(0, 30, 2)
-    expected = clone(classifier).fit([bags[i] for i in train], y[train]).decision_function(bags[1::2])
-    if change == "instance order":
-        bags = [rng.permutation(bag) for bag in bags]
-    elif change == "bag order":
-        train = rng.permutation(train)
-    else:
-        bags = list(np.array(bags) + rng.uniform(-1e3, 1e3, 2))
-    scores = classifier.fit([bags[i] for i in train], y[train]).decision_function(bags[1::2])
-    assert_allclose(scores, expected, atol=precision(classifier, 1e-6))
+    changes = {
+        "instance order": ([rng.permutation(bag) for bag in bags], train),
+        "bag order": (bags, np.random.default_rng(seed).permutation(train)),
+        "shift": (list(np.array(bags) + np.random.default_rng(seed).uniform(-1e3, 1e3, 2)), train),
+    }
+    if isinstance(classifier, mp.MultiViewClassifier):
+        del changes["shift"]  # its view at unit length depends on the origin
+    expected = scores(bags, train)
+    for name, changed in changes.items():
+        assert_allclose(scores(*changed), expected, atol=precision(classifier, 1e-6), err_msg=name)
 
 
 def test_the_scaler_standardises_instances(toy):

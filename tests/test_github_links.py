@@ -1,22 +1,26 @@
 """A small book, built inside and outside a GitHub repository."""
 
-import os
 import subprocess
-import sys
 from pathlib import Path
 
 import nbformat
+import pytest
+from sphinx.cmd.build import build_main
 
 SCRIPTS = Path(__file__).parents[1] / "scripts"
-CONFIGURATION = f"""
-import sys
-sys.path.insert(0, {str(SCRIPTS)!r})
+CONFIGURATION = """
 extensions = ["myst_nb", "sphinx_book_theme", "github_links"]
 html_theme = "sphinx_book_theme"
-html_theme_options = {{"navbar_persistent": []}}
+html_theme_options = {"navbar_persistent": []}
 nb_execution_mode = "off"
 exclude_patterns = ["_build"]
 """
+
+
+@pytest.fixture(autouse=True)
+def outside_github_actions(monkeypatch):
+    monkeypatch.setenv("GITHUB_REPOSITORY", "")
+    monkeypatch.syspath_prepend(SCRIPTS)
 
 
 def build(folder, origin):
@@ -26,10 +30,7 @@ def build(folder, origin):
     nbformat.write(notebook, folder / "index.ipynb")
     subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
     subprocess.run(["git", "remote", "add", "origin", origin], cwd=folder, check=True)
-    environment = os.environ | {"GITHUB_REPOSITORY": ""}
-    subprocess.run(
-        [sys.executable, "-m", "sphinx", "-q", ".", "_build/html"], cwd=folder, env=environment, check=True
-    )
+    assert build_main(["-q", str(folder), str(folder / "_build/html")]) == 0
     return (folder / "_build/html/index.html").read_text("utf-8")
 
 

@@ -12,5 +12,5 @@ def test_a_kernel_runs_although_the_port_picked_for_it_is_taken(monkeypatch):
     notebook = new_notebook(cells=[new_code_cell("print(6 * 7)")])
     with socket.create_server(("127.0.0.1", 0)) as taken:
         monkeypatch.setattr(LocalPortCache, "find_available_port", lambda *_: taken.getsockname()[1])
-        NotebookClient(notebook).execute()
+        NotebookClient(notebook, shutdown_kernel="immediate").execute()
     assert notebook.cells[0].outputs[0].text == "42\n"

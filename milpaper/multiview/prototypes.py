@@ -57,7 +57,9 @@ class Prototypes:
         own_norms = row_norms(instances, squared=True)[:, None]
         to_prototypes = np.empty((bag.shape[0], len(self.sizes)), instances.dtype)
         from_instances = np.full(len(self.norms), np.inf, instances.dtype)
-        for rows in gen_batches(bag.shape[0], 1 + TILE // len(self.norms)):
+        height = 1 + TILE // len(self.norms)
+        for start in range(0, bag.shape[0], height):
+            rows = slice(start, start + height)
             tile = safe_sparse_dot(instances[rows], self.columns, dense_output=True)
             tile += self.norms
             tile += own_norms[rows]
