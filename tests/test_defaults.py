@@ -208,6 +208,16 @@ def test_dissimilarities_match_columns_by_name(shifted):
         mp.bag_dissimilarities(frames, [frame[["a", "c"]] for frame in frames])
 
 
+@pytest.mark.parametrize("metric", ["sqeuclidean", "cosine"])
+def test_a_constant_feature_has_no_effect_on_precomputed_dissimilarities(shifted, metric):
+    known, new = with_constant(shifted[:9], 20230101), with_constant(shifted[9:12], 20230201)
+    for dated, plain in [((known,), (shifted[:9],)), ((new, known), (shifted[9:12], shifted[:9]))]:
+        assert_allclose(
+            mp.precompute_dissimilarities(*dated, metric=metric),
+            mp.precompute_dissimilarities(*plain, metric=metric),
+        )
+
+
 def test_an_offset_does_not_blind_the_pu_classifier(rng):
     positive = np.arange(300) % 2
     X, labelled = rng.normal(4 * positive[:, None], 1, (300, 2)), positive * (rng.random(300) < 0.5)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from milpaper.bags import check_bags
-from milpaper.bags.arrays import BagLike, Bags, BagsLike, as_sparse
+from milpaper.bags.arrays import BagLike, Bags, BagsLike, as_sparse, constant_features, without_features
 from milpaper.bags.base import check_option
 from milpaper.bags.checks import as_list
 from milpaper.bags.names import columns_of
@@ -132,9 +132,14 @@ def precompute_dissimilarities(
     The arguments are those of :func:`bag_dissimilarities`.
     Cross-validation and grid search cut the result along both axes, so the columns of each fold are
     its training bags alone. To predict new bags, pass ``precompute_dissimilarities(new, training)``.
-    ``CalibratedClassifierCV`` cuts both axes only with ``ensemble=False``.
+    ``CalibratedClassifierCV`` cuts both axes only with ``ensemble=False``. As in the estimators, a feature
+    that is constant in two or more training bags is not used.
     """
-    return np.stack(both_directions(A, B, measure, metric), axis=-1)
+    rows, columns = _check_pair(A, B)
+    if len(training := columns or rows) > 1:
+        unused = constant_features(training)
+        rows, columns = without_features(rows, unused), columns and without_features(columns, unused)
+    return np.stack(both_directions(rows, columns, measure, metric), axis=-1)
 
 
 @cacheable

@@ -13,15 +13,14 @@ from milpaper.bags.arrays import Bag, Bags
 from milpaper.evaluation import SEED
 from milpaper.mixture import MixtureClassifier
 from milpaper.rivals.instance_svm import InstanceSVM, WarmSVM
-from milpaper.rivals.search import Setting
+from milpaper.rivals.search import Margin, Setting
 from milpaper.rivals.summaries import BagSummary
 
 
-class Longest(ClassifierMixin, BaseEstimator):
+class Longest(Margin):
     """A bag's score is the length of its longest instance. Only the threshold looks at the training bags."""
 
     def fit(self, X: Bags, y: np.ndarray) -> Self:
-        self.classes_ = np.array([0, 1])
         self.cut_ = 0.0
         self.cut_ = np.quantile(self.decision_function(X), 1 - y.mean())
         return self

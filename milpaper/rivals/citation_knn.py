@@ -3,13 +3,13 @@
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
 from milpaper.bags.arrays import Bags, bag_sizes, stack_instances
 from milpaper.rivals.kernels import nearest_in_bags
 from milpaper.rivals.scaling import SCALINGS
-from milpaper.rivals.search import Rival, Setting
+from milpaper.rivals.search import Margin, Rival, Setting
 
 EXTRA_CITERS = 2
 TIE = 1e-5  # of the median squared distance: rounding can part equal distances by this much
@@ -37,7 +37,7 @@ def kth_smallest(distances: np.ndarray, k: int) -> np.ndarray:
     return np.partition(distances, position, axis=1)[:, position]
 
 
-class CitationVote(ClassifierMixin, BaseEstimator):
+class CitationVote(Margin):
     """The vote, on distances to the training bags. A bag that is both reference and citer votes twice."""
 
     def __init__(self, references: int) -> None:
@@ -45,7 +45,6 @@ class CitationVote(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         """Find how near a new bag must come to each training bag to be cited by it."""
-        self.classes_ = np.array([0, 1])
         self.labels_ = y
         # One more, since each training bag is its own nearest.
         self.reach_ = kth_smallest(X, self.references + EXTRA_CITERS + 1)
@@ -57,10 +56,6 @@ class CitationVote(ClassifierMixin, BaseEstimator):
         is_citer = np.less_equal(X, self.reach_ + TIE)
         votes = is_reference.astype(int) + is_citer
         return votes @ self.labels_ / votes.sum(axis=1) - 0.5
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        """A tied vote is negative."""
-        return (self.decision_function(X) > 0).astype(int)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

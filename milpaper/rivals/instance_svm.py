@@ -4,14 +4,14 @@ from typing import ClassVar, Self
 
 import numpy as np
 from scipy import linalg, optimize, sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.feature_selection import VarianceThreshold
 from sklearn.utils.extmath import row_norms
 
 from milpaper.bags.arrays import Bag, Bags, BagsLike, bag_sizes, split_instances, stack_instances
 from milpaper.rivals.kernels import GAMMAS, LANDMARKS, RBFFeatures
 from milpaper.rivals.scaling import SCALINGS, Instancewise
-from milpaper.rivals.search import Grid, Rival, Setting, negative_weight
+from milpaper.rivals.search import Grid, Margin, Rival, Setting, negative_weight
 
 MAX_ROUNDS = 10  # of relabelling
 TOLERANCE = 1e-4  # the solver stops when a step gains less than this share of the objective
@@ -76,7 +76,7 @@ class WarmSVM:
         return self.rows @ self.coefficients
 
 
-class BestInstance(ClassifierMixin, BaseEstimator):
+class BestInstance(Margin):
     """A linear score for instances, by which a bag is as positive as its best instance."""
 
     def _train(self, bags: Bags, y: np.ndarray) -> WarmSVM:
@@ -84,7 +84,6 @@ class BestInstance(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Bags, y: np.ndarray) -> Self:
         """Fit on bags with labels 0 and 1."""
-        self.classes_ = np.array([0, 1])
         coefficients = self._train(X, y).coefficients.astype(float)
         self.coef_ = coefficients[:-1]
         self.intercept_ = coefficients[-1]
@@ -97,10 +96,6 @@ class BestInstance(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: Bags) -> np.ndarray:
         """Above zero for a positive bag."""
         return np.array([scores.max() for scores in self.score_instances(X)])
-
-    def predict(self, X: Bags) -> np.ndarray:
-        """1 for a positive bag, and 0 otherwise."""
-        return (self.decision_function(X) > 0).astype(int)
 
 
 def instance_weights(bags: Bags, y: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import warnings
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
@@ -12,7 +12,7 @@ from milpaper.bags.arrays import Bags
 from milpaper.bags.base import Seed
 from milpaper.rivals.kernels import GAMMAS, draw_instances, nearest_in_bags
 from milpaper.rivals.scaling import SCALINGS
-from milpaper.rivals.search import Rival, Setting, negative_weight
+from milpaper.rivals.search import Margin, Rival, Setting, negative_weight
 
 MAX_CONCEPTS = 4000
 MAX_PASSES = 100
@@ -36,7 +36,7 @@ class NearestToConcepts(TransformerMixin, BaseEstimator):
         return np.array(nearest).clip(min=0)  # rounding can leave a far outlier well below zero
 
 
-class ConceptSelector(ClassifierMixin, BaseEstimator):
+class ConceptSelector(Margin):
     """Turn those distances into similarities, and let an L1 penalty select a few."""
 
     def __init__(self, gamma: float, C: float) -> None:
@@ -45,7 +45,6 @@ class ConceptSelector(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         """Fit the linear SVM."""
-        self.classes_ = np.array([0, 1])
         similarities = np.exp(-self.gamma * X)
         # The solver penalises its intercept, and is slow on columns that are far from centred.
         self.centre_ = similarities.mean(axis=0)
@@ -60,10 +59,6 @@ class ConceptSelector(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: np.ndarray) -> np.ndarray:
         """Above zero for a positive bag."""
         return self.svm_.decision_function(np.exp(-self.gamma * X) - self.centre_)
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        """1 for a positive bag, and 0 otherwise."""
-        return (self.decision_function(X) > 0).astype(int)
 
 
 class MILES(Rival):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, issparse
 from sklearn import config_context
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import check_random_state
@@ -76,6 +76,15 @@ def inner_folds(y: np.ndarray, random_state: Seed, groups: np.ndarray | None = N
     else:
         folds = group_folds(y, groups, n_folds, random_state)
     return folds[: ceil(ENOUGH_HELD_OUT * n_folds / len(y))]
+
+
+class Margin(ClassifierMixin, BaseEstimator):
+    """The last step of a rival. Its `decision_function` is above zero for the label 1, and else it is 0."""
+
+    classes_ = np.array([0, 1])
+
+    def predict(self, X: Described) -> np.ndarray:
+        return (self.decision_function(X) > 0).astype(int)
 
 
 class TrainingBags:

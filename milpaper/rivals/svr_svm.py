@@ -3,7 +3,7 @@
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC, SVR
@@ -11,7 +11,7 @@ from sklearn.svm import SVC, SVR
 from milpaper.bags.arrays import Bags, BagsLike, bag_sizes, split_instances, stack_instances
 from milpaper.rivals.instance_svm import MAX_ROUNDS, best_cut
 from milpaper.rivals.kernels import LANDMARKS
-from milpaper.rivals.search import Rival, Setting, rank_in_class
+from milpaper.rivals.search import Margin, Rival, Setting, rank_in_class
 
 KERNEL_ENTRIES = 20_000_000
 
@@ -28,7 +28,7 @@ def project(ratios: np.ndarray, total: float) -> np.ndarray:
     return np.maximum(ratios + max(lifts.min(), 0), 0)
 
 
-class RatioRegression(ClassifierMixin, BaseEstimator):
+class RatioRegression(Margin):
     """Estimate each instance's likelihood ratio, and classify each bag by its sorted ratios."""
 
     def __init__(self, gamma: float, C: float) -> None:
@@ -37,7 +37,6 @@ class RatioRegression(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Bags, y: np.ndarray) -> Self:
         """Alternate between the regression and its targets, which are zero in negative bags."""
-        self.classes_ = np.array([0, 1])
         instances, sizes = stack_instances(X), bag_sizes(X)
         targets = np.repeat(y, sizes).astype(float)
         limit = max(KERNEL_ENTRIES // len(targets), LANDMARKS)
@@ -69,10 +68,6 @@ class RatioRegression(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: Bags) -> np.ndarray:
         """Above zero for a positive bag."""
         return self.svm_.decision_function(self._sorted(self.ratios(X)))
-
-    def predict(self, X: Bags) -> np.ndarray:
-        """1 for a positive bag, and 0 otherwise."""
-        return (self.decision_function(X) > 0).astype(int)
 
 
 class SVRSVM(Rival):

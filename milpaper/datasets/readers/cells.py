@@ -6,7 +6,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from milpaper.bags.names import plain as plain
+from milpaper.bags.names import plain
 
 NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 UNSAVED = "#UNSAVED!"  # stands in for a formula whose value the workbook does not hold

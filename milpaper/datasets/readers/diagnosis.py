@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import pandas as pd
 
-from milpaper.datasets.readers.cells import SPREADSHEET_ERROR, UNSAVED, as_text, is_value, plain
+from milpaper.bags.names import plain
+from milpaper.datasets.readers.cells import SPREADSHEET_ERROR, UNSAVED, as_text, is_value
 from milpaper.datasets.readers.layout import GROUP_OR_IGNORE, THOUSANDS, Layout
 
 

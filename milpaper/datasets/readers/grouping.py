@@ -7,8 +7,8 @@ from sklearn.utils import gen_batches
 from milpaper.bags import Dataset
 from milpaper.bags.arrays import Bags, split_instances
 from milpaper.bags.labels import positive_class
-from milpaper.bags.names import named
-from milpaper.datasets.readers.cells import as_labels, as_numbers, as_text, match_label, plain, texts_of
+from milpaper.bags.names import named, plain
+from milpaper.datasets.readers.cells import as_labels, as_numbers, as_text, match_label, texts_of
 from milpaper.datasets.readers.diagnosis import (
     cell_fault,
     check_blank,

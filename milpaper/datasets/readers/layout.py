@@ -7,7 +7,8 @@ from warnings import warn
 import numpy as np
 import pandas as pd
 
-from milpaper.datasets.readers.cells import as_numbers, as_text, is_value, plain
+from milpaper.bags.names import plain
+from milpaper.datasets.readers.cells import as_numbers, as_text, is_value
 from milpaper.datasets.readers.options import Column, Options
 
 ROLES = {"bag": ("bag", "bag_id", "bagid"), "label": ("label", "bag_label", "class", "target")}

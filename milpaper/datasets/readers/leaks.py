@@ -6,7 +6,8 @@ from warnings import warn
 import numpy as np
 import pandas as pd
 
-from milpaper.datasets.readers.cells import plain, texts_of
+from milpaper.bags.names import plain
+from milpaper.datasets.readers.cells import texts_of
 from milpaper.datasets.readers.layout import GROUP_NAME, Layout
 
 FEW_ROWS = 12  # in fewer, a pattern may well be chance, and no result can rest on it

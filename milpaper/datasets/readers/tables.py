@@ -50,7 +50,8 @@ def _parse(path: Path, options: Options, sep: str, measured: Iterable[str]) -> t
     width = max((line.count(sep) + 1 for line in measured), default=0)
     n_lines, last = 0, ""
     for last in lines_of(path, options.encoding, in_blocks=True):
-        n_lines += np.count_nonzero(np.frombuffer(last.encode(), np.uint8) == ord("\n"))  # beats str.count
+        codes = np.frombuffer(last.encode(), np.uint8)  # str.count is far slower
+        n_lines += int(np.count_nonzero(codes == ord("\n")))
     n_lines += not last.endswith("\n")
     check_values(n_lines, width)
     records = csv.reader(lines_of(path, options.encoding), delimiter=sep, skipinitialspace=True)
