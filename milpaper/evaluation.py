@@ -15,10 +15,10 @@ from sklearn.utils import get_tags
 from milpaper.bags.arrays import Bags, BagsLike, take
 from milpaper.bags.base import check_count
 from milpaper.bags.checks import as_list
-from milpaper.bags.groups import Fold, check_groups, group_folds, groups_of
+from milpaper.bags.groups import Fold, check_groups, copies_of, fit_model, group_folds, groups_of, most_folds
 from milpaper.bags.labels import check_classes
+from milpaper.bags.leaks import check_paired, untraced
 from milpaper.datasets.catalogue import FIELD, at_hand, collection_of, load_collection, load_dataset
-from milpaper.methods import fit_model
 from milpaper.mixture.classifier import MixtureClassifier
 from milpaper.workers import SERIAL
 from milpaper.workers import Workers as Workers
@@ -118,7 +118,7 @@ def held_out_scores(
     With two classes, `y` is 1 or True for a positive bag. Three or more may have any labels.
     The folds are stratified, and fewer than `n_folds` if a class is that small. With `groups`, each group
     stays in one fold, also in the searches and the calibration inside the package's models. The bags of
-    :func:`read_bags` bring their own groups.
+    :func:`read_bags` bring their own groups. Without any, the copies of a bag are held out together.
 
     Returns
     -------
@@ -128,14 +128,20 @@ def held_out_scores(
         With three or more classes there is such a row for each class, named in the column class.
     """
     check_count("n_folds", n_folds, minimum=2)
-    classes, labels = np.unique(check_classes(y, len(X)), return_inverse=True)
+    if not isinstance(models, Mapping):
+        raise ValueError("models must give each model a name, as in {'mine': model}.")
+    check_paired(X, y, groups)
+    bags = list(X) if isinstance(X, np.ndarray) else as_list(X)  # an array may hold dissimilarities
+    classes, labels = np.unique(check_classes(y, len(bags)), return_inverse=True)
     if len(classes) == 2 and classes.tolist() != [0, 1]:
         raise ValueError("y must be 1 or True for a positive bag, and 0 or False otherwise: pass y == 'ill'.")
     if (counts := np.bincount(labels)).min() < 2:
         raise ValueError(
             f"Cross-validation needs at least 2 bags of each class, but {classes[counts.argmin()]} has 1."
         )
-    if (groups := groups_of(X, groups)) is None:
+    if (groups := groups_of(bags, groups)) is None:
+        groups = copies_of(bags, labels)
+    if groups is None:
         numbers, folds = None, make_folds(labels, repeats=1, n_folds=min(n_folds, counts.min()))
     else:
         numbers = check_groups(groups, len(X))
@@ -164,8 +170,10 @@ def _test_fold(
     train, test = fold
     known = _cut(model, X, train, train)
     unknown = _cut(model, X, test, train)
-    model = clone(model)
-    fit_model(model, known, y[train], None if groups is None else groups[train])
+    inner = None if groups is None else groups[train]
+    if inner is not None and most_folds(y[train], inner) < 2:  # as with two sites. The test is still fair
+        inner = np.arange(len(train))
+    model = fit_model(clone(model), known, y[train], inner)
     if hasattr(model, "decision_function"):
         scores = model.decision_function(unknown)
     else:
@@ -187,7 +195,7 @@ def _cut(model: BaseEstimator, X: BagsLike, rows: np.ndarray, train: np.ndarray)
     """Some bags, or their precomputed dissimilarities to the training bags alone."""
     if get_tags(model).input_tags.pairwise:
         return np.asarray(X)[np.ix_(rows, train)]
-    return take(as_list(X), rows)
+    return list(map(untraced, take(as_list(X), rows)))  # the folds have seen to the groups
 
 
 def _contests(scores: pd.DataFrame) -> list[str]:
@@ -199,6 +207,7 @@ def _calls(scores: pd.DataFrame) -> pd.DataFrame:
     """A row for each method, fold and bag, with its true class, and whether it was called right."""
     if "class" not in scores:
         return scores.assign(truth=scores["positive"], right=(scores["score"] > 0) == scores["positive"])
+    scores = scores.reset_index(drop=True)  # joined tables repeat their index
     is_top = scores.index.isin(scores.groupby(["method", "fold", "bag"])["score"].idxmax())
     return scores.assign(truth=scores["class"], right=is_top)[scores["positive"] == 1]
 

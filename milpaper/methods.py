@@ -104,9 +104,12 @@ def make_model(
 
 def can_balance(method: str) -> bool:
     """Whether a method can weigh the classes alike."""
-    return METHODS[method].balances or any(
-        "class_weight" in name for name in METHODS[method].make().get_params()
-    )
+    return METHODS[method].balances or has_setting(method, "class_weight")
+
+
+def has_setting(method: str, setting: str) -> bool:
+    """Whether some step of a method has this parameter."""
+    return any(name.endswith(setting) for name in METHODS[method].make().get_params())
 
 
 def score_instances(model: BaseEstimator, bags: BagsLike) -> list[np.ndarray]:

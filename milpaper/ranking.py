@@ -11,6 +11,8 @@ LEVEL = 0.05
 
 def check_complete(scores: pd.DataFrame) -> None:
     """Paired tests need each method on each of at least two rows."""
+    if not isinstance(scores, pd.DataFrame) or any(dtype.kind not in "iuf" for dtype in scores.dtypes):
+        raise ValueError("The scores must be a DataFrame of numbers, with the datasets' names as its index.")
     if min(scores.shape) < 2:
         raise ValueError(f"A comparison needs 2 datasets and 2 methods, but the table is {scores.shape}.")
     for row, column in np.argwhere(scores.isna())[:1]:

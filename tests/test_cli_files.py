@@ -48,6 +48,14 @@ def test_positions_in_train_follow_their_names_into_new():
     assert predicted() == {"lo": "0", "hi": "1"}
 
 
+@pytest.mark.parametrize(
+    "new", [",bag,x,z\n0,lo,0.3,5.3\n1,hi,5.2,0.1\n", "z,x,bag\n5.3,0.3,lo\n0.1,5.2,hi\n"]
+)
+def test_the_positions_of_the_bags_and_labels_do_too(new):
+    predict(HEADER + ROWS, new, "--bag 0 --label 1")
+    assert predicted() == {"lo": "0", "hi": "1"}
+
+
 @pytest.mark.parametrize("new_bag", ["", "--new-bag 0"])
 def test_positions_without_names_need_the_same_layout(new_bag):
     flags = f"--bag 0 --label 1 --features 2 {new_bag}"

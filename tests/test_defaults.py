@@ -192,10 +192,14 @@ def test_what_must_change_no_result(method, shifted):
             assert_allclose(scores, expected, atol=1e-3, err_msg=name)
 
 
-def test_names_stay_with_a_bag_and_its_rows_only(shifted):
+def test_names_stay_with_a_bag_only_where_they_fit(shifted):
     bag = as_file(shifted, "abc")[0]
     assert columns_of(bag[:2]) == columns_of(pickle.loads(pickle.dumps(bag))) == ["a", "b", "c"]
-    assert not any(map(columns_of, [bag[:, ::-1], bag @ np.eye(3), bag.T, np.roll(bag, 1, axis=1)]))
+    for same in (bag.copy(), bag.astype("f"), bag[:2, :], np.tanh(bag), bag - bag.mean(axis=0)):
+        assert columns_of(same) == ["a", "b", "c"]
+    assert columns_of(bag[:, ::-1]) == ["c", "b", "a"] and columns_of(bag[..., [2]]) == []
+    assert not any(map(columns_of, [bag @ np.eye(3), bag.T, bag[None, 0], np.roll(bag, 1, axis=1)]))
+    assert columns_of(mp.Dataset(list(shifted), feature_names=list("xyz")).bags[0]) == ["x", "y", "z"]
     assert type(bag.sum()) is np.float64
 
 
@@ -216,6 +220,55 @@ def test_a_constant_feature_has_no_effect_on_precomputed_dissimilarities(shifted
             mp.precompute_dissimilarities(*dated, metric=metric),
             mp.precompute_dissimilarities(*plain, metric=metric),
         )
+
+
+def test_sparse_bags_that_rounding_would_blind_are_refused(shifted):
+    with pytest.raises(ValueError, match="Feature 2 .*toarray"):
+        mp.DissimilarityClassifier().fit(sparse(shifted + [0, 0, 1.7e9]), Y)
+
+
+@pytest.mark.parametrize(("filler", "end"), [(0, "starts"), (-1, "ends"), (-999, "starts")])
+def test_any_padding_is_refused(shifted, filler, end):
+    shifted[1::2, 4:] = filler
+    shifted[0, 2] = filler  # a real instance
+    with pytest.raises(ValueError, match=f"bag 1 {end} with"):
+        mp.check_bags(shifted if end == "ends" else shifted[:, ::-1])
+    shifted[::2, 1] = filler
+    assert len(mp.check_bags(shifted)) == 60
+
+
+def test_joined_tables_of_scores_keep_each_method_its_own(shifted, rng):
+    tables = [
+        held_out_scores({name: make_model("mean")}, bags, np.arange(60) % 3, n_folds=2)
+        for name, bags in {"good": shifted + 9 * np.eye(3)[np.arange(60) % 3, None], "poor": shifted}.items()
+    ]
+    apart = pd.concat(map(summarise_scores, tables), ignore_index=True)
+    pd.testing.assert_frame_equal(summarise_scores(pd.concat(tables)), apart)
+
+
+def test_wrong_containers_get_a_message(shifted):
+    for attempt, message in [
+        (lambda: mp.MultiViewClassifier().fit(iter(shifted), Y), "Pass a list"),
+        (lambda: held_out_scores(make_model("cd"), shifted, Y), "a name"),
+        (lambda: held_out_scores({"cd": make_model("cd")}, mp.Dataset(shifted), Y), r"\.bags"),
+        (lambda: critical_difference(pd.DataFrame({"name": ["x", "y"], "a": 1, "b": 2})), "of numbers"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            attempt()
+
+
+def test_late_thousands_and_idle_options_are_refused(read, noise):
+    early = "bag;label;v\n" + "".join(f"b{i // 5};{i // 5 % 2};{900 + i * 7 % 50}\n" for i in range(250))
+    with pytest.raises(ValueError, match="'12.000'.*thousands"):
+        read(early + "z;1;12.000\n")
+    assert read(early + "z;1;1.234\nz;1;12.5\n").bags[-1].tolist() == [[1.234], [12.5]]
+    with pytest.raises(ValueError, match="#N/A as its bag id"):
+        read(early + "#N/A;1;3\n")
+    with pytest.raises(ValueError, match="both `features` and `ignore`"):
+        mp.read_bags(noise, features=["a", "b"], ignore="a")
+    with pytest.raises(ValueError, match="`pos_label` cannot apply"):
+        mp.read_bags(noise, pos_label=1)
+    assert "cannot apply to mean" in run("evaluate musk1 --method mean --max-prototypes 5").stderr
 
 
 def test_an_offset_does_not_blind_the_pu_classifier(rng):
@@ -243,7 +296,7 @@ def test_groups_change_no_setting_of_the_user(shifted):
 
 def test_padding_and_half_masked_instances_are_refused(shifted):
     shifted[3, 4:] = 0
-    with pytest.raises(ValueError, match=r"bag 3 ends in rows of zeros.*list\(X\)"):
+    with pytest.raises(ValueError, match=r"bag 3 ends with rows of zeros.*list\(X\)"):
         held_out_scores({"mean": make_model("mean")}, shifted, Y)
     assert len(mp.check_bags(list(shifted))[3]) == 6
     with pytest.raises(ValueError, match="masked value"):

@@ -58,11 +58,18 @@ def constant_features(bags: Bags) -> np.ndarray:
 
     Where nearly all values are zero, one that has not occurred yet is a rare word like the others, and is
     not in the mask: without such words, new bags would look tamer than the training bags.
+    A sparse feature that is only nearly constant, far from zero, is an error.
     """
     if issparse(bags[0]):
         instances = csr_array(stack_instances(bags))
         first = instances.min(axis=0).toarray().ravel()
-        constant = first == instances.max(axis=0).toarray().ravel()
+        spread = instances.max(axis=0).toarray().ravel() - first
+        constant = spread == 0
+        for feature in np.flatnonzero(~constant & (spread < 1e-6 * np.abs(first)))[:1]:
+            raise ValueError(
+                f"Feature {feature} lies so far from zero that sparse bags, which cannot be centred, would "
+                "lose all their distances to rounding. Subtract its mean, or call .toarray() on each bag."
+            )
     else:
         first = bags[0][0]
         constant = np.ones(len(first), dtype=bool)

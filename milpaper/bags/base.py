@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from functools import wraps
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 
 from milpaper.bags.arrays import BagsLike
 from milpaper.bags.labels import Label, check_labels
+from milpaper.bags.leaks import check_columns, check_paired
 
 Seed = int | np.random.RandomState | None
 Model = TypeVar("Model", bound=BaseEstimator)
@@ -32,11 +33,14 @@ def check_count(name: str, value: object, minimum: int = 1) -> None:
 def all_or_nothing(
     fit: Callable[Concatenate[Model, Arguments], Model],
 ) -> Callable[Concatenate[Model, Arguments], Model]:
-    """Make a `fit` that fails leave its estimator unfitted, and not half new and half old."""
+    """Check what a `fit` is given. If it fails, the estimator is unfitted, and not half new and half old."""
 
     @wraps(fit)
     def guarded(estimator: Model, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Model:
         try:
+            given: dict[str, Any] = dict(zip(["X", "y", "groups"], args)) | kwargs
+            check_paired(given.get("X", ()), given.get("y"), given.get("groups"))
+            check_columns(given.get("X", ()), given.get("y"))
             return fit(estimator, *args, **kwargs)
         except BaseException:
             for name in [name for name in vars(estimator) if name.endswith("_")]:

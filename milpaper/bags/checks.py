@@ -1,5 +1,6 @@
 """The one place where bags are validated."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from milpaper.bags.arrays import Bag, BagLike, Bags, BagsLike, as_sparse, constant_features, without_features
+from milpaper.bags.leaks import check_unseen, remember_groups
 from milpaper.bags.names import Columns, columns_of, find_columns
 
 # Standardising squared distances takes fourth powers, which must not overflow.
@@ -59,15 +61,28 @@ def as_list(X: BagsLike) -> list:
     if isinstance(X, str | dict) or not np.iterable(X):
         raise ValueError(f"Expected a list of bags, got {type(X).__name__}.")
     if len(shape) == 3 and not np.ma.is_masked(X):
-        filled = np.asarray(np.any(np.asarray(X), axis=2))
-        if filled[:, :1].all() and not filled.all() and (filled[:, :-1] >= filled[:, 1:]).all():
-            raise ValueError(
-                f"bag {filled.all(axis=1).argmin()} ends in rows of zeros, which look like padding. Pass a "
-                "list of the bags without them, or mask them. If they are instances, pass list(X)."
-            )
+        _check_padding(np.asarray(X))
     if not (bags := list(X)):
         raise ValueError("There are no bags.")
     return bags
+
+
+def _check_padding(X: np.ndarray) -> None:
+    """Refuse rows of one filler, such as 0 or -1, that are nearly all at the same end of their bags."""
+    for end, rows in {"ends": X[:, ::-1], "starts": X}.items() if X.size else ():
+        is_flat = (rows[:, 0] == rows[:, 0, :1]).all(axis=1) & ((X.shape[2] > 1) | (rows[:, 0, 0] == 0))
+        if not is_flat.any():
+            continue
+        filler = Counter(rows[is_flat, 0, 0].tolist()).most_common(1)[0][0]
+        is_filler = (rows == filler).all(axis=2)
+        at_end = np.logical_and.accumulate(is_filler, axis=1)
+        enough = 1 if (end, filler) == ("ends", 0) else 5  # other padding is rarer, and so needs more proof
+        if at_end.sum() >= max(enough, 0.9 * is_filler.sum()) and not at_end[:, -1].any():
+            raise ValueError(
+                f"bag {at_end[:, 0].argmax()} {end} with rows of {filler or 'zeros'}, which look like "
+                "padding. Pass a list of the bags without them, or mask them. If they are instances, pass "
+                "list(X)."
+            )
 
 
 def _check_bag(given: BagLike, name: str, keep_float32: bool) -> Bag:
@@ -140,11 +155,13 @@ def validate_bags(
         estimator.n_features_in_ = bags[0].shape[1]
         estimator._columns = next(filter(None, map(columns_of, given)), [])
         estimator._constant = constant_features(bags)
+        remember_groups(estimator, given)
         vars(estimator).pop("feature_names_in_", None)
         if estimator._columns and all(isinstance(column, str) for column in estimator._columns):
             estimator.feature_names_in_ = np.array(estimator._columns, dtype=object)
     else:
         check_is_fitted(estimator)
+        check_unseen(estimator, given)
         width = estimator.n_features_in_
         bags = check_bags(given, n_features=width, columns=estimator._columns, keep_float32=keep_float32)
     if issparse(bags[0]) and not accept_sparse:

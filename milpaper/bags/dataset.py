@@ -8,7 +8,7 @@ import pandas as pd
 
 from milpaper.bags.arrays import Bags, bag_sizes
 from milpaper.bags.checks import check_bags
-from milpaper.bags.names import columns_of, named
+from milpaper.bags.names import Origin, columns_of, named, origin_of
 
 
 @dataclass(eq=False, repr=False)
@@ -45,12 +45,18 @@ class Dataset:
     def __post_init__(self) -> None:
         self.bag_ids = list(self.bag_ids) or [str(i) for i in range(len(self.bags))]
         columns = columns_of(next(iter(self.bags), None))
+        origins = list(map(origin_of, self.bags))
         self.bags = check_bags(self.bags, ids=self.bag_ids, keep_float32=True)
         unnamed = [f"x{i}" for i in range(self.bags[0].shape[1])]
         self.feature_names = list(self.feature_names) or list(map(str, columns)) or unnamed
-        if (columns or self.groups is not None) and isinstance(self.bags[0], np.ndarray):
-            groups = [None] * len(self.bags) if self.groups is None else self.groups
-            self.bags = [named(bag, columns, group) for bag, group in zip(self.bags, groups, strict=True)]
+        columns = columns or ([] if self.feature_names == unnamed else list(self.feature_names))
+        if self.groups is not None:
+            origins = [
+                own if own and own.group == group else Origin(group)
+                for own, group in zip(origins, self.groups, strict=True)
+            ]
+        if (columns or any(origins)) and isinstance(self.bags[0], np.ndarray):
+            self.bags = [named(bag, columns, origin) for bag, origin in zip(self.bags, origins)]
 
     def __repr__(self) -> str:
         return (

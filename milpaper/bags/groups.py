@@ -1,17 +1,21 @@
 """Groups of bags that share a patient, a site or a photograph, and so must be held out together."""
 
+from collections.abc import Hashable, Sequence
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.sparse import coo_array, issparse
 from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from milpaper.bags.arrays import BagsLike
+from milpaper.bags.arrays import BagLike, BagsLike
 from milpaper.bags.base import Seed
-from milpaper.bags.names import NamedBag
+from milpaper.bags.leaks import check_paired
+from milpaper.bags.names import origin_of
 
 Fold = tuple[np.ndarray, np.ndarray]  # the positions to train on, and those to test on
 
@@ -35,10 +39,24 @@ def check_groups(groups: ArrayLike, n_bags: int, labels: np.ndarray | None = Non
 
 
 def groups_of(X: BagsLike, groups: ArrayLike | None) -> ArrayLike | None:
-    """The given groups, or else those that the bags bring from their file."""
-    if groups is not None or not all(isinstance(bag, NamedBag) and bag.group is not None for bag in X):
+    """The given groups, or else those that the bags bring from their file. A bag without one is alone."""
+    if groups is not None or not any(origins := list(map(origin_of, X))):
         return groups
-    return np.array([getattr(bag, "group", None) for bag in X], dtype=object)
+    return np.fromiter((origin.group if origin else object() for origin in origins), dtype=object)
+
+
+def copies_of(bags: Sequence, y: np.ndarray) -> np.ndarray | None:
+    """If some bags are copies of others, as after oversampling, a group for each original.
+
+    Bags with under ten values, or of which a class has under five kinds, may well be equal by chance.
+    """
+
+    def content(position: int, bag: BagLike) -> Hashable:
+        parts = [coo_array(bag).data, *coo_array(bag).coords] if issparse(bag) else [np.asarray(bag)]
+        return hash(tuple(part.tobytes() for part in parts)) if np.count_nonzero(parts[0]) >= 10 else position
+
+    numbers = pd.factorize(np.array([content(*each) for each in enumerate(bags)]))[0]
+    return numbers if numbers.max() + 1 < len(bags) and most_folds(y, numbers) >= 5 else None
 
 
 def most_folds(y: np.ndarray, groups: np.ndarray) -> int:
@@ -71,6 +89,7 @@ def fit_model(
     They travel by scikit-learn's metadata routing, through pipelines and searches, and no setting is
     changed. The package's estimators ask for them, and so does a splitter such as ``GroupKFold``.
     """
+    check_paired(X, y, groups)
     if (groups := groups_of(X, groups)) is None:
         return model.fit(X, y)
     with config_context(enable_metadata_routing=True):

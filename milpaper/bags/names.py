@@ -1,7 +1,7 @@
 """Features by name, so that the order of a table's columns cannot change a result."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 from unicodedata import normalize
 from warnings import warn
 
@@ -10,33 +10,66 @@ import numpy as np
 Columns = Sequence[Hashable]
 
 
-class NamedBag(np.ndarray):
-    """An array from a file, which remembers the names of its `columns`, and its `group`.
+class Origin(NamedTuple):
+    """Where a bag comes from. `place` tells one file's groups and bags apart, without their names."""
 
-    So do its rows. Anything else that is made from it is a plain array, since the names might not fit.
+    group: Hashable
+    place: tuple[str, int] | None = None
+
+
+class NamedBag(np.ndarray):
+    """An array from a file, which remembers the names of its `columns`, and its `origin`.
+
+    Whatever NumPy makes from it keeps the origin. The names stay only where they are sure to fit: in a copy,
+    in some rows or columns, and after arithmetic on each element.
     """
 
     columns: Columns = ()
-    group: Hashable = None
+    origin: Origin | None = None
+
+    def __array_finalize__(self, source: Any) -> None:
+        self.origin = getattr(source, "origin", None)
 
     def __getitem__(self, key: Any) -> Any:
         part = np.asarray(self)[key]
-        is_rows = not isinstance(key, tuple) and np.ndim(part) == 2
-        return named(part, self.columns, self.group) if is_rows else part
+        if np.ndim(part) != 2:
+            return part
+        if not isinstance(key, tuple):
+            return named(part, self.columns, self.origin)
+        fits = self.columns and len(key) == 2 and any(isinstance(each, slice) for each in key)
+        kept = np.arange(len(self.columns))[key[1]].tolist() if fits else []
+        return named(part, [self.columns[i] for i in kept], self.origin)
 
     def __array_wrap__(self, array: np.ndarray, context: Any = None, return_scalar: bool = False) -> Any:
-        return array[()] if return_scalar else np.asarray(array)
+        if array.ndim != 2:
+            return array[()] if return_scalar else np.asarray(array)
+        fits = context and context[0].signature is None and array.shape == self.shape
+        return named(array, self.columns if fits else (), self.origin)
+
+    def astype(self, *args: Any, **kwargs: Any) -> Any:
+        return named(np.asarray(self).astype(*args, **kwargs), self.columns, self.origin)
+
+    def copy(self, order: Any = "C") -> Any:
+        return self.astype(self.dtype, order)
+
+    def __deepcopy__(self, memo: Any) -> Any:
+        return self.copy()
 
     def __reduce_ex__(self, protocol: Any) -> tuple:
-        return named, (np.asarray(self), self.columns, self.group)
+        return named, (np.asarray(self), self.columns, self.origin)
 
 
-def named(values: np.ndarray, columns: Columns, group: Hashable = None) -> np.ndarray:
+def named(values: np.ndarray, columns: Columns, origin: Origin | None = None) -> np.ndarray:
     """The same values, uncopied, with names."""
     bag = values.view(NamedBag)
     bag.columns = columns
-    bag.group = group
+    bag.origin = origin
     return bag
+
+
+def origin_of(bag: object) -> Origin | None:
+    """That of a `NamedBag`. Other bags have none."""
+    return bag.origin if isinstance(bag, NamedBag) else None
 
 
 def columns_of(bag: object) -> list[Hashable]:

@@ -13,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from milpaper.bags.arrays import Bags, BagsLike, stack_instances
 from milpaper.bags.base import all_or_nothing, check_option
 from milpaper.bags.checks import validate_bags
+from milpaper.bags.names import named, origin_of
 
 
 class BagScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -47,7 +48,11 @@ class BagScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap
         scaled = [(bag - self.mean_) / self.scale_ for bag in bags]
         chosen = getattr(self, "_sklearn_output_config", {})
         if chosen.get("transform", get_config()["transform_output"]) != "pandas":
-            return scaled
+            # So the next step still knows each bag's group.
+            pairs = zip(scaled, map(origin_of, X))
+            return [
+                named(bag, self._columns, origin) if origin or self._columns else bag for bag, origin in pairs
+            ]
         names = self.get_feature_names_out()
         indices = [given.index if isinstance(given, pd.DataFrame) else None for given in X]
         return [pd.DataFrame(bag, index, names) for bag, index in zip(scaled, indices, strict=True)]

@@ -12,7 +12,15 @@ from scipy.sparse import issparse
 from milpaper.bags import Dataset
 from milpaper.bags.arrays import bag_sizes
 from milpaper.bags.labels import Label
-from milpaper.cli.inputs import data_options, describe, files_behind, jobs_option, load, number_classes
+from milpaper.cli.inputs import (
+    check_prototypes,
+    data_options,
+    describe,
+    files_behind,
+    jobs_option,
+    load,
+    number_classes,
+)
 from milpaper.cli.outputs import FIGURES, OUTPUT, TABLES, check_outputs, write_outputs
 from milpaper.evaluation import N_FOLDS, held_out_scores, summarise_scores
 from milpaper.methods import DEFAULT_METHODS, METHODS, can_balance, make_model
@@ -64,6 +72,7 @@ def evaluate(
     """
     wanted = [(out, TABLES), (scores, TABLES), (figure, FIGURES), (roc, FIGURES)]
     check_outputs(wanted, files_behind(source, reading["labels"]))
+    check_prototypes(methods or DEFAULT_METHODS, max_prototypes)
     data = load(source, reading)
     y, names = number_classes(data, reading["pos_label"])
     click.echo(describe(data, y, names))
@@ -130,8 +139,8 @@ def _protocol(data: Dataset) -> str:
             "Bags count as independent: if some share a patient or a site, set --group."
         )
     return (
-        "The folds are stratified by class, and keep each group whole, as do the searches\n"
-        "inside them. The 95% intervals come from resampling groups."
+        "The folds are stratified by class, and keep each group whole.\n"
+        "The 95% intervals come from resampling groups."
     )
 
 

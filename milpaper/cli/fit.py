@@ -9,6 +9,7 @@ import click
 from milpaper.bags import Dataset
 from milpaper.cli.inputs import (
     Reading,
+    check_prototypes,
     data_options,
     describe,
     files_behind,
@@ -49,6 +50,7 @@ def fit(source: str, out: Path, method: str, **options: Any) -> None:
 
 def prepare(source: str, method: str, options: Reading) -> tuple[Dataset, SavedModel]:
     """The training data with its classes numbered, and a model that is still to be fitted."""
+    check_prototypes([method], options["max_prototypes"])
     reading = {name: value for name, value in options.items() if name not in SETTINGS}
     known = load(source, reading)
     known.y, names = number_classes(known, reading["pos_label"])

@@ -1,7 +1,7 @@
 """The arguments that the commands share, and the data behind them."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from milpaper.datasets.readers import read_bags
 from milpaper.datasets.readers.cells import match_label
 from milpaper.datasets.readers.folder import ENDINGS
 from milpaper.datasets.readers.options import FORMS, ROLES, Options
-from milpaper.methods import METHODS
+from milpaper.methods import METHODS, has_setting
 
 Reading = dict[str, Any]  # arguments of read_bags, as click collects them
 
@@ -72,7 +72,8 @@ def data_options(command: Callable) -> Callable:
 def load(source: str, reading: Reading) -> Dataset:
     """A file or a folder if there is one, else a dataset of the catalogue."""
     if is_users(source):
-        return read_bags(source, **reading)
+        # The commands' --pos-label serves the labels of bags too, but only later.
+        return read_bags(source, **(reading if reading["instance_labels"] else reading | {"pos_label": None}))
     if Path(source).suffix or reading["labels"] and source not in DATASETS:
         raise ValueError(f"There is no file or folder {source!r}.")
     data = load_dataset(source)
@@ -123,6 +124,11 @@ def number_classes(data: Dataset, typed: str | None) -> tuple[np.ndarray, list[L
         warnings.warn(f"These {len(others)} classes are pooled as negative: {shown}.", stacklevel=2)
     negative = others[0] if len(others) == 1 else f"not {positive}"
     return (data.y == positive).astype(int), [negative, positive]
+
+
+def check_prototypes(methods: Sequence[str], max_prototypes: int | None) -> None:
+    if max_prototypes and not any(has_setting(method, "max_prototypes") for method in methods):
+        raise ValueError(f"`max_prototypes` cannot apply to {' or '.join(methods)}. Leave it out.")
 
 
 def describe(data: Dataset, y: np.ndarray, names: list[Label]) -> str:

@@ -10,6 +10,7 @@ from milpaper.bags import Dataset
 from milpaper.bags.arrays import bag_sizes, constant_features
 from milpaper.bags.names import columns_of, find_columns
 from milpaper.cli.inputs import Reading, is_users, load
+from milpaper.datasets.readers.layout import Layout
 from milpaper.datasets.readers.options import FORMS, IDLE, ROLES, Options
 from milpaper.datasets.readers.tables import PARSERS, parse_table
 from milpaper.saved import SavedModel
@@ -19,14 +20,25 @@ DEFAULTS = {name: default for name, default in Options._field_defaults.items() i
 
 def layout_of(source: str, known: Dataset, reading: Reading) -> Reading:
     """What a model keeps of TRAIN: its columns' roles, by name where they have one, and any constants."""
-    roles = {} if Path(source).is_dir() else {name: reading[name] for name in ROLES}
     constant = constant_features(known.bags) & isinstance(known.bags[0], np.ndarray)
-    roles["constants"] = {i: known.bags[0][0, i] for i in np.flatnonzero(constant)}
-    if not any(map(_is_position, reading["features"])):
-        return roles
-    if columns_of(known.bags[0]):
-        return roles | {"features": tuple(known.feature_names)}
-    return roles | {"positions": _positions(source, reading)}
+    kept: Reading = {"constants": {i: known.bags[0][0, i] for i in np.flatnonzero(constant)}}
+    if Path(source).is_dir():
+        return kept
+    kept |= {role: reading[role] for role in ROLES}
+    by_position = [role for role in ROLES if any(map(_is_position, np.atleast_1d(reading[role] or ())))]
+    layout = _layout(source, reading) if by_position else None
+    if layout and layout.header:
+        names = [name or str(i) for i, name in enumerate(layout.header)]
+        for role in by_position:
+            found = tuple(names[i] for i in layout.find(role, reading[role]))
+            kept[role] = found if role in ("ignore", "features") else found[0]
+    elif "features" in by_position:
+        kept |= (
+            {"features": tuple(known.feature_names)}
+            if columns_of(known.bags[0])
+            else {"positions": _positions(layout)}
+        )
+    return kept
 
 
 def load_new(new: str, saved: SavedModel, inherited: Reading, own: Reading) -> Dataset:
@@ -67,17 +79,21 @@ def _is_position(column: str) -> bool:
     return column.lstrip("-").isdigit()
 
 
-def _positions(source: str, reading: Reading) -> tuple | None:
-    """A table's last column, and those of its labels, bags and features. It warns when it is loaded."""
+def _layout(source: str, reading: Reading) -> Layout | None:
+    """That of a table. It warns when it is loaded."""
     if Path(source).suffix.lower() not in PARSERS:
         return None
     with warnings.catch_warnings(action="ignore"):
-        _, layout = parse_table(Path(source), Options(**reading))
-    return layout.used[-1], layout.label, layout.bag, layout.features
+        return parse_table(Path(source), Options(**reading))[1]
+
+
+def _positions(layout: Layout | None) -> tuple | None:
+    """A table's last column, and those of its labels, bags and features."""
+    return (layout.used[-1], layout.label, layout.bag, layout.features) if layout else None
 
 
 def _check_positions(train: tuple, new: str, reading: Reading) -> None:
-    if found := _positions(new, reading):
+    if found := _positions(_layout(new, reading)):
         last, label, *others = train
         same_width = found[0] == last or (found[0] == last - 1 and label == last)
         if not same_width or list(found[2:]) != others:

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from milpaper.bags.arrays import BagsLike
 from milpaper.bags.base import BagClassifier, Seed, all_or_nothing
 from milpaper.bags.checks import validate_bags
-from milpaper.bags.groups import fit_model
+from milpaper.bags.groups import fit_model, groups_of
 from milpaper.bags.labels import Label
 from milpaper.dissimilarity.measures import Measure
 from milpaper.dissimilarity.metrics import Metric
@@ -127,6 +127,7 @@ class DissimilarityClassifier(BagClassifier):
         if self.measure != "precomputed":
             validate_bags(self, X, reset=True, accept_sparse=True)
         labels = self._fit_labels(y, len(X)).astype(int)
+        groups = groups_of(X, groups)
         settings = self.get_params(deep=False) | {"pos_label": None}
         estimator = settings.pop("estimator")
         self.scaler_ = StandardScaler()

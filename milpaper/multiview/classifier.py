@@ -15,7 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from milpaper.bags.arrays import Bag, Bags, BagsLike, bag_sizes, take
 from milpaper.bags.base import GroupAware, Seed, all_or_nothing
 from milpaper.bags.checks import validate_bags
-from milpaper.bags.groups import check_groups, groups_of
+from milpaper.bags.groups import check_groups, copies_of, groups_of
 from milpaper.bags.labels import Label, check_classes
 from milpaper.multiview.jury import Jury, check_against_chance
 from milpaper.multiview.lessons import make_lessons
@@ -94,7 +94,7 @@ class MultiViewClassifier(ClassifierMixin, GroupAware):
 
     @all_or_nothing
     def fit(self, X: BagsLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Learn from a list of bags, and a label for each. With `groups`, whole groups are held out."""
+        """Learn from a list of bags, and a label for each. A group, or a bag's copies, is held out whole."""
         bags = self._validate(X, reset=True)
         labels = check_classes(y, len(bags))
         check_classification_targets(labels.tolist())
@@ -102,7 +102,8 @@ class MultiViewClassifier(ClassifierMixin, GroupAware):
         odds = compute_class_weight(self.class_weight, classes=self.classes_, y=labels)
         if not (odds > 0).all():
             raise ValueError(f"Each class_weight must be positive; got {self.class_weight!r}.")
-        groups = groups_of(X, groups)
+        if (groups := groups_of(X, groups)) is None:
+            groups = copies_of(bags, classes)
         numbers = np.arange(len(bags)) if groups is None else check_groups(groups, len(bags), labels)
 
         views = make_views(bags)

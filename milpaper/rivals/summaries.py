@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 from milpaper.bags.arrays import Bags
-from milpaper.bags.base import check_option
+from milpaper.bags.base import all_or_nothing, check_option
 from milpaper.bags.checks import validate_bags
 from milpaper.multiview.ridge import LeftOutRidge
 
@@ -38,6 +38,7 @@ class BagSummary(TransformerMixin, BaseEstimator):
     def __init__(self, summary: str = "mean") -> None:
         self.summary = summary
 
+    @all_or_nothing
     def fit(self, X: Bags, y: ArrayLike | None = None) -> Self:
         """Record the features. There is nothing else to learn."""
         check_option("summary", self.summary, SUMMARIES)

@@ -14,6 +14,7 @@ from milpaper.datasets.readers.folder import read_folder
 from milpaper.datasets.readers.grouping import group_rows
 from milpaper.datasets.readers.matlab import read_matlab
 from milpaper.datasets.readers.options import Column, Options
+from milpaper.datasets.readers.sharing import traced
 from milpaper.datasets.readers.tables import check_file, naming, parse_table
 
 READERS = {".arff": read_arff, ".mat": read_matlab}
@@ -42,7 +43,7 @@ def read_bags(
 
     A table has one row for each instance. A column is given by its name, in any letter case, or by its
     position from 0. A column that is named like an id is left out, with a warning, and if several bags
-    share its values, it is their group. A feature that looks like an id or a label is an error.
+    share its values, it is their group. A feature that looks like an id, a clock or a label is an error.
 
     Parameters
     ----------
@@ -82,14 +83,16 @@ def read_bags(
     """
     options = Options(**locals())
     check_count("skip_rows", skip_rows, minimum=0)
+    if not instance_labels:
+        options.refuse(["pos_label"], "the labels of bags, which come back as they are")
     check_option("decimal", decimal or ".", (".", ","))
     if not isinstance(path, pd.DataFrame):
         path = Path(path).expanduser()
         if path.is_dir():
-            return read_folder(path, options)
+            return traced(read_folder(path, options))
     options.refuse(["labels"], "a single table. It lists the files of a folder")
     with naming(path):
         if isinstance(path, Path) and (read := READERS.get(path.suffix.lower())):
             check_file(path, options)
-            return read(path, options)
-        return group_rows(*parse_table(path, options), options)
+            return traced(read(path, options))
+        return traced(group_rows(*parse_table(path, options), options))

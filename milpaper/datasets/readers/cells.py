@@ -11,6 +11,7 @@ from milpaper.bags.names import plain
 NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 UNSAVED = "#UNSAVED!"  # stands in for a formula whose value the workbook does not hold
 SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|CALC!|UNSAVED!)")
+NO_LABEL = ["", "NA", "<NA>", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?"]
 BOOLEANS = {"false": False, "true": True}
 
 

@@ -30,16 +30,18 @@ def find_open_quote(lines: Iterable[str]) -> None:
         raise ValueError(f"Row {opened} has a quote that is never closed. Remove it, or pair the quotes.")
 
 
-def check_thousands(table: pd.DataFrame, sample: pd.DataFrame, layout: Layout) -> None:
+def check_thousands(rows: Iterable[list[str]], layout: Layout) -> None:
     """Where semicolons are usual, 1.234 may be over a thousand, unless a cell such as 0.5 says otherwise."""
-    dotted = [cell for cell in sample[layout.features].to_numpy().ravel() if "." in cell]
-    if dotted and all(re.fullmatch(THOUSANDS, cell.replace(".", ",")) for cell in dotted):
-        sizes = table[layout.features].select_dtypes("float").abs()
-        if not ((sizes % 1 > 0) & ((sizes < 1) | (sizes >= 1000) | (sizes != sizes.round(3)))).any(axis=None):
-            raise ValueError(
-                f"It has {dotted[0]!r}. If '.' is the decimal mark, set `decimal='.'`. "
-                "If it parts thousands, save the file without it."
-            )
+    doubtful = None
+    for cell in (row[i].strip() for row in rows for i in layout.features if i < len(row) and "." in row[i]):
+        if not re.fullmatch(THOUSANDS, cell.replace(".", ",")):
+            return
+        doubtful = doubtful or cell
+    if doubtful:
+        raise ValueError(
+            f"It has {doubtful!r}. If '.' is the decimal mark, set `decimal='.'`. "
+            "If it parts thousands, save the file without it."
+        )
 
 
 def check_names(column: pd.Series, texts: np.ndarray, name: str) -> None:

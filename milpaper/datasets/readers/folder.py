@@ -37,7 +37,7 @@ def read_folder(folder: Path, options: Options) -> Dataset:
             _refuse(ids[pd.Index(ids).duplicated()], "has more than one row")
             _refuse([name for name in ids if name not in files], f"has no file in {folder}")
             _refuse(files.keys() - set(ids), f"has a file in {folder}, but no row")
-            y, groups = labels_and_groups(table, layout, options, ids)
+            y, _, groups = labels_and_groups(table, layout, options, ids)
         files = {name: files[name] for name in ids}
     title = "reading" if sys.stderr.isatty() else None
     bags, coordinates = zip(*in_threads(read_file, list(files.values()), title))

@@ -7,8 +7,8 @@ from sklearn.utils import gen_batches
 from milpaper.bags import Dataset
 from milpaper.bags.arrays import Bags, split_instances
 from milpaper.bags.labels import positive_class
-from milpaper.bags.names import named, plain
-from milpaper.datasets.readers.cells import as_labels, as_numbers, as_text, match_label, texts_of
+from milpaper.bags.names import named
+from milpaper.datasets.readers.cells import NO_LABEL, as_labels, as_numbers, as_text, match_label, texts_of
 from milpaper.datasets.readers.diagnosis import (
     cell_fault,
     check_blank,
@@ -17,12 +17,11 @@ from milpaper.datasets.readers.diagnosis import (
     check_total,
 )
 from milpaper.datasets.readers.layout import Layout
-from milpaper.datasets.readers.leaks import check_feature, find_group, is_constant_in_bags
+from milpaper.datasets.readers.leaks import check_feature
 from milpaper.datasets.readers.options import Options
+from milpaper.datasets.readers.sharing import check_bags_whole, read_groups
 from milpaper.datasets.readers.tables import parse_frame
 from milpaper.threads import in_threads
-
-NO_LABEL = ["", "NA", "<NA>", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "?"]
 
 
 def group_rows(table: pd.DataFrame, layout: Layout, options: Options) -> Dataset:
@@ -32,24 +31,18 @@ def group_rows(table: pd.DataFrame, layout: Layout, options: Options) -> Dataset
         check_blank(table[position])
     bag_of, bag_ids = pd.factorize(ids)
     order = np.argsort(bag_of, kind="stable")
-    sizes = np.bincount(bag_of)
-    labels, groups = labels_and_groups(table, layout, options, ids)
-    class_of = None if labels is None else pd.factorize(labels)[0]
+    y, instance_y, groups = labels_and_groups(table, layout, options, ids)
+    class_of = None if y is None else pd.factorize(y)[0]
     columns = []
     for position in layout.features:
         columns.append(_feature(table[position], layout, ids))
         if not (layout.chosen or options.skip_labels):
-            check_feature(layout.describe(position), columns[-1], bag_of, class_of)
+            check_feature(columns[-1], position, layout, bag_of, class_of)
     check_total(ids[-1], columns, table.index[-1])
     names = [layout.header[position] for position in layout.features if layout.header]
-    bags = [named(bag, names) for bag in split_instances(_as_rows(columns, order), sizes)]
-    data = Dataset(
-        bags, None, list(bag_ids), groups=None if groups is None else groups[order][sizes.cumsum() - 1]
-    )
-    if labels is not None:
-        data.y = _bag_labels(split_instances(labels[order], sizes), data.bag_ids, options)
-        data.instance_y = split_instances(labels[order], sizes) if options.instance_labels else None
-    taken = {layout.bag, *layout.features, *layout.blank, layout.label if labels is not None else None}
+    bags = [named(bag, names) for bag in split_instances(_as_rows(columns, order), np.bincount(bag_of))]
+    data = Dataset(bags, y, list(bag_ids), instance_y=instance_y, groups=groups)
+    taken = {layout.bag, *layout.features, *layout.blank, None if y is None else layout.label}
     if left_out := [i for i in layout.used if i not in taken and layout.names[i] != "(label)"]:
         texts = {layout.names[i] or f"column {i}": texts_of(table[i])[order] for i in left_out}
         data.instance_info = pd.DataFrame(texts)
@@ -88,22 +81,25 @@ def with_ids(table: pd.DataFrame, layout: Layout) -> tuple[pd.DataFrame, np.ndar
                 raise ValueError(f"Row {row} has no bag id in {layout.describe(layout.bag)}.")
         return with_ids(table[ids != ""], layout)
     check_names(table[layout.bag], ids, layout.describe(layout.bag))
+    if len(rows := table.index[ids == "#N/A"]):  # as a label or a group, that is a missing one
+        raise ValueError(f"Row {rows[0]} has the spreadsheet error #N/A as its bag id. Mend its formula.")
     check_spelling(pd.unique(ids), lambda text: " ".join(text.split()), "bag ids", "their spaces")
     return table, ids
 
 
 def labels_and_groups(
     table: pd.DataFrame, layout: Layout, options: Options, ids: np.ndarray
-) -> tuple[np.ndarray | None, np.ndarray | None]:
-    """Those of each row, if there are any."""
+) -> tuple[np.ndarray | None, Bags | None, np.ndarray | None]:
+    """Each bag's label, those of its instances, and its group, where there are any."""
+    check_bags_whole(table, layout, ids)
     if options.skip_labels:
-        return None, None
-    bag_of = pd.factorize(ids)[0]
-    labels = None if layout.label is None else _labels(table[layout.label], layout)
-    group = layout.group
-    if group is None:
-        group = find_group(table, layout, bag_of, None if labels is None else pd.factorize(labels)[0])
-    return labels, None if group is None else _groups(table[group], bag_of, ids)
+        return None, None, None
+    if layout.label is None or (labels := _labels(table[layout.label], layout)) is None:
+        return None, None, read_groups(table, layout, ids, None)
+    bag_of, bag_ids = pd.factorize(ids)
+    by_bag = split_instances(labels[np.argsort(bag_of, kind="stable")], np.bincount(bag_of))
+    y = _bag_labels(by_bag, list(bag_ids), options)
+    return y, by_bag if options.instance_labels else None, read_groups(table, layout, ids, pd.factorize(y)[0])
 
 
 def group_arrays(table: pd.DataFrame, ids: np.ndarray, y: np.ndarray | None, options: Options) -> Dataset:
@@ -126,17 +122,6 @@ def _labels(column: pd.Series, layout: Layout) -> np.ndarray | None:
     labels = as_labels(list(spellings), layout.decimal)
     check_spelling(labels.astype(str), str.casefold, "labels", "letter case")
     return labels[codes]
-
-
-def _groups(column: pd.Series, bag_of: np.ndarray, ids: np.ndarray) -> np.ndarray:
-    """The group of each row, as text."""
-    check_names(column, groups := texts_of(column), "among the groups")
-    if len(rows := column.index[np.isin(groups, NO_LABEL)]):
-        raise ValueError(f"Row {rows[0]} has no group. Fill it in, or drop the bag.")
-    check_spelling(groups, plain, "groups", "letter case or spaces")
-    if len(split := ids[~is_constant_in_bags(groups, bag_of)]):
-        raise ValueError(f"Bag {split[0]!r} is in several groups. Give each bag an id that no other has.")
-    return groups
 
 
 def _bag_labels(by_bag: Bags, bag_ids: list[str], options: Options) -> np.ndarray:

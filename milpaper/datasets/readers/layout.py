@@ -13,7 +13,9 @@ from milpaper.datasets.readers.options import Column, Options
 
 ROLES = {"bag": ("bag", "bag_id", "bagid"), "label": ("label", "bag_label", "class", "target")}
 ID_NAME = r"index|idx|level_0|bag|bagid|class|target|(row|instance)(_?(id|name|number))?|(.*_)?(id|label)"
-GROUP_NAME = r"(patient|subject|donor|case|participant|site|hospital)(_?(id|no|number|name))?"
+NAMING = r"([_.-]?(id|no|number|name|code))?"
+PERSON_NAME = f"(patient|subject|donor|participant|person|mouse|animal){NAMING}"
+GROUP_NAME = f"{PERSON_NAME}|(case|site|hospital|centre|center|batch){NAMING}"
 GROUP_OR_IGNORE = "If it names a patient or site that bags share, set `group`. If not, list it in `ignore`."
 THOUSANDS = r"[+-]?[1-9][0-9]{0,2},[0-9]{3}"
 
@@ -106,18 +108,20 @@ class Layout:
             raise ValueError(f"Two columns are named {repeated[0]!r}. Rename one, or set `skip_rows`.")
         # Empty columns keep their place, but negative positions count from the last one in use.
         self.used = [i for i, name in enumerate(self.names) if name or any(map(as_text, sample[i]))]
-        ignored = self._find("ignore", options.ignore, options.skip_labels)
-        self.chosen = self._find("features", options.features)
+        self.ignored = ignored = self.find("ignore", options.ignore, options.skip_labels)
+        self.chosen = self.find("features", options.features)
         bags = self._role("bag", options.bag, False, [])
-        groups = self._find("group", () if options.group is None else options.group, options.skip_labels)
+        groups = self.find("group", () if options.group is None else options.group, options.skip_labels)
         taken = bags + groups + ignored + self.chosen
         labels = self._role("label", options.label, options.skip_labels, taken)
         if not bags and options.labels is not None:
-            bags = self._find("bag", "slide_id", optional=True)
+            bags = self.find("bag", "slide_id", optional=True)
         if not bags:
             raise ValueError(f"No column is named 'bag'. Choose one with `bag`. {self._listing()}")
         if set(labels) & set(bags + groups) or set(bags + labels + groups) & set(self.chosen):
             raise ValueError("The bag ids, groups, labels and features must be in different columns.")
+        if (both := set(ignored) & set(self.chosen)) and not options.skip_labels:
+            raise ValueError(f"{self.describe(min(both))} is in both `features` and `ignore`. Choose one.")
         self.bag = bags[0]
         self.label = labels[0] if labels else None
         self.group = groups[0] if groups else None
@@ -126,11 +130,8 @@ class Layout:
         self.features = [
             i for i in rest if options.labels is None and (self.chosen or self._is_feature(i, sample))
         ]
-        unused = set(self.used) - {*bags, *labels, *groups, *ignored, *self.features}
         #: The columns that may name a patient or a site, although nobody said so.
-        self.unclaimed = [
-            i for i in sorted(unused) if re.fullmatch(f"(.*_)?id|{GROUP_NAME}", plain(self.names[i]))
-        ]
+        self.unclaimed = sorted(set(self.used) - {*bags, *labels, *groups, *ignored, *self.features})
         if not self.features and options.labels is None:
             raise ValueError(f"No column is left for the features. {self._listing()}")
         self.decimal = options.decimal or decimal_mark(sample, self.features)
@@ -143,7 +144,8 @@ class Layout:
             return f"There is no header, so give positions, from 0 to {self.used[-1]}."
         return f"The header starts with {self.header[:8]}. If that is wrong, set `skip_rows` or `sep`."
 
-    def _find(self, role: str, columns: Column | Sequence[Column], optional: bool = False) -> list[int]:
+    def find(self, role: str, columns: Column | Sequence[Column], optional: bool = False) -> list[int]:
+        """The positions of columns that are given by name or by position."""
         positions = []
         for column in [columns] if isinstance(columns, str | int | np.integer) else columns:
             found = [i for i, name in enumerate(self.names) if name == column]
@@ -160,7 +162,7 @@ class Layout:
 
     def _role(self, role: str, given: Column | None, optional: bool, taken: list[int]) -> list[int]:
         if given is not None:
-            return self._find(role, given, optional)
+            return self.find(role, given, optional)
         found = [i for i, name in enumerate(self.names) if plain(name) in ROLES[role] and i not in taken]
         if len(found) > 1:
             raise ValueError(f"The {role} could be {' or '.join(map(self.describe, found))}. Set `{role}`.")

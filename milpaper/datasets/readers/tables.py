@@ -88,8 +88,14 @@ def _parse(path: Path, options: Options, sep: str, measured: Iterable[str]) -> t
         raise ValueError(f"It is not a table ({error}). Check its quotes, and `sep`.") from error
     if layout.decimal == "." and not options.decimal and decimal_mark(table, layout.features) == ",":
         return parse_text(path, options._replace(decimal=","))  # the first comma came below the sample
-    if sep == ";" and not options.decimal:
-        check_thousands(table, sample, layout)
+    if (
+        sep == ";"
+        and layout.decimal == "."
+        and not options.decimal
+        and (table.dtypes[:-1] == "float64").any()
+    ):
+        records = csv.reader(lines_of(path, options.encoding), delimiter=sep, skipinitialspace=True)
+        check_thousands(islice(records, n_above, None), layout)
     table.index += sample.index[0]
     if table.index[-1] < n_lines:  # some cell runs over several lines
         check_quotes(table, layout, sep)

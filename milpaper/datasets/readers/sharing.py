@@ -1,0 +1,131 @@
+"""The patients, animals or sites that several bags share, whether or not the user names their column."""
+
+import re
+from uuid import uuid4
+from warnings import warn
+
+import numpy as np
+import pandas as pd
+
+from milpaper.bags import Dataset
+from milpaper.bags.names import Origin, columns_of, named, plain
+from milpaper.datasets.readers.cells import NO_LABEL, texts_of
+from milpaper.datasets.readers.diagnosis import check_names, check_spelling
+from milpaper.datasets.readers.layout import GROUP_NAME, PERSON_NAME, Layout
+
+FEWEST_GROUPS = 5  # of a column whose name says nothing. With fewer values, it is a sex or a stage
+
+
+def is_constant_in_bags(column: np.ndarray, bag_of: np.ndarray) -> np.ndarray:
+    """Whether each row has the value of the first row of its bag."""
+    return column == column[np.unique(bag_of, return_index=True)[1]][bag_of]
+
+
+def labels_agree(sets: np.ndarray, class_of: np.ndarray) -> bool:
+    """Whether two bags of one set differ in their class under a quarter as often as any two bags."""
+
+    def disagreements(sets: np.ndarray) -> float:
+        counts = pd.Series(class_of).groupby([sets, class_of]).size()
+        sizes = counts.groupby(level=0).sum()
+        return (sizes - (counts**2).groupby(level=0).sum() / sizes).sum()
+
+    by_chance = disagreements(np.zeros(len(sets))) * (len(sets) - len(set(sets))) / max(len(sets) - 1, 1)
+    return by_chance >= 4 * (1 + disagreements(sets))
+
+
+def _filled(column: pd.Series, bag_of: np.ndarray) -> pd.DataFrame:
+    """Each pair of a bag and a value that occurs, however the value is spelt."""
+    pairs = pd.DataFrame({"bag": bag_of, "value": texts_of(column)}).drop_duplicates()
+    pairs = pairs[~pairs["value"].isin(NO_LABEL)]
+    return pairs.assign(value=pairs["value"].map(plain)).drop_duplicates()
+
+
+def check_bags_whole(table: pd.DataFrame, layout: Layout, ids: np.ndarray) -> None:
+    """If each patient's slides count from 1, their ids would join the slides of many patients."""
+    people = [i for i in layout.unclaimed if re.fullmatch(PERSON_NAME, plain(layout.names[i]))]
+    for position in people if layout.group is None else [layout.group]:
+        pairs = _filled(table[position], ids)
+        split = pairs["bag"][pairs["bag"].duplicated()]
+        if len(split) and (position == layout.group or pairs["value"].duplicated().any()):
+            otherwise = ", or list that column in `ignore`" if layout.group is None else ""
+            raise ValueError(
+                f"Bag {split.iloc[0]!r} is in several groups of {layout.describe(position)}. Give each bag "
+                f"an id that no other has{otherwise}."
+            )
+
+
+def read_groups(
+    table: pd.DataFrame, layout: Layout, ids: np.ndarray, class_of: np.ndarray | None
+) -> np.ndarray | None:
+    """The group of each bag, as text. `ids` has one for each row, and `class_of` for each bag."""
+    bag_of, bag_ids = pd.factorize(ids)
+    position = _shared_column(table, layout, bag_of, class_of) if layout.group is None else layout.group
+    if position is None:
+        return None if class_of is None or layout.ignored else _shared_starts(bag_ids, layout, class_of)
+    column = table[position]
+    check_names(column, groups := texts_of(column), "among the groups")
+    if len(rows := column.index[np.isin(groups, NO_LABEL)]):
+        raise ValueError(f"Row {rows[0]} has no group. Fill it in, or drop the bag.")
+    check_spelling(groups, plain, "groups", "letter case or spaces")
+    return groups[np.unique(bag_of, return_index=True)[1]]
+
+
+def _shared_column(
+    table: pd.DataFrame, layout: Layout, bag_of: np.ndarray, class_of: np.ndarray | None
+) -> int | None:
+    """The left-out column that several whole bags share. Of more, the one that contains the rest."""
+    shared = {}
+    for position in layout.unclaimed:
+        if table[position].nunique() > 2 * (bag_of.max() + 1):  # as most are, and that spares work
+            continue
+        pairs = _filled(table[position], bag_of)
+        if pairs["bag"].is_unique and 1 < pairs["value"].nunique() < len(pairs):
+            sets = np.arange(bag_of.max() + 1) + len(pairs)  # a bag without a value is alone
+            sets[pairs["bag"]] = pd.factorize(pairs["value"])[0]
+            sets = pd.factorize(sets)[0]
+            if _is_group(plain(layout.names[position]), sets, class_of):
+                shared[position] = sets
+    for position, sets in shared.items():
+        if all(is_constant_in_bags(sets, other).all() for other in shared.values()):
+            advice = "If that is wrong, set `group`, or list it in `ignore`."
+            warn(f"Bags share {layout.describe(position)}, so it is their group. {advice}", stacklevel=2)
+            return position
+    if shared:
+        names = " and ".join(map(layout.describe, shared))
+        raise ValueError(f"Bags share {names}. Choose the one to hold out together with `group`.")
+    return None
+
+
+def _is_group(name: str, sets: np.ndarray, class_of: np.ndarray | None) -> bool:
+    # diagnosis_id only repeats the label, but a site_id that does so is the worst of leaks.
+    if re.fullmatch(GROUP_NAME, name):
+        return True
+    if class_of is not None and (sets == class_of).all():
+        return False
+    if re.fullmatch("(.*[_.-])?id", name):
+        return True
+    return class_of is not None and sets.max() + 1 >= FEWEST_GROUPS and labels_agree(sets, class_of)
+
+
+def _shared_starts(bag_ids: np.ndarray, layout: Layout, class_of: np.ndarray) -> np.ndarray | None:
+    """The patient in ids such as P07_2 or TCGA-A1-A0SB-01Z: the shortest start that predicts the class."""
+    parts = [re.split(r"(?=[_/ -])", name) for name in bag_ids]
+    for depth in range(1, max(map(len, parts))):
+        starts = np.array(["".join(each[:depth]) for each in parts], dtype=object)
+        if len(set(starts)) > len(starts) / 10 and _is_group("", pd.factorize(starts)[0], class_of):
+            warn(
+                f"Bags whose ids start alike, such as with {starts[0]!r}, share their labels, so that start "
+                f"is their group. If they are independent, set `group` to {layout.describe(layout.bag)}.",
+                stacklevel=2,
+            )
+            return starts
+    return None
+
+
+def traced(data: Dataset) -> Dataset:
+    """Mark the bags, so that a model notices when it is tested on the groups that it was trained on."""
+    if data.groups is not None:
+        file = uuid4().hex
+        for i, (bag, group, number) in enumerate(zip(data.bags, data.groups, pd.factorize(data.groups)[0])):
+            data.bags[i] = named(bag, columns_of(bag), Origin(group, (f"{file}-{number}", i)))
+    return data
