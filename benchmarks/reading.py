@@ -14,7 +14,7 @@ from milpaper import read_bags
 
 SHAPES = [(66_000, 166), (2_212, 5_865)]
 BAG_SIZE = 10
-REPEATS = 5
+REPEATS = 15
 
 
 def write_csv(path: Path, n_rows: int, n_features: int) -> None:

@@ -55,17 +55,16 @@ def _parse(path: Path, options: Options, sep: str, measured: Iterable[str]) -> t
     n_lines += not last.endswith("\n")
     check_values(n_lines, width)
     records = csv.reader(lines_of(path, options.encoding), delimiter=sep, skipinitialspace=True)
-    wide = width > 500
     try:
-        rows = dict(islice(_filled_rows(records, options.skip_rows), 20 if wide else 200))
+        rows = dict(islice(_filled_rows(records, options.skip_rows), 20 if width > 500 else 200))
         header, sample = split_header(rows, max([width, *map(len, rows.values())]), options)
         layout = Layout(header, sample, options)
         with path.open(encoding=options.encoding) as file, catch_warnings(action="ignore"):
             # pandas reads a path in parallel. But it then miscounts the rows to skip at a bare CR or a
-            # quoted line break, and holds all the text of a wide table at once.
+            # quoted line break.
             above = csv.reader(file, delimiter=sep, skipinitialspace=True)
             n_above = len(list(islice(above, sample.index[0] - 1)))
-            simple = above.line_num == n_above and file.newlines in (None, "\n", "\r\n") and not wide
+            simple = above.line_num == n_above and file.newlines in (None, "\n", "\r\n")
             # Ids and labels stay text, and so does a column that is not all numbers, for its diagnosis.
             table = pd.read_csv(
                 path if simple else file,
