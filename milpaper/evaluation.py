@@ -131,7 +131,7 @@ def held_out_scores(
     if not isinstance(models, Mapping):
         raise ValueError("models must give each model a name, as in {'mine': model}.")
     check_paired(X, y, groups)
-    bags = list(X) if isinstance(X, np.ndarray) else as_list(X)  # an array may hold dissimilarities
+    bags = list(np.asarray(X)) if np.size(getattr(X, "shape", ())) > 1 else as_list(X)  # perhaps precomputed
     classes, labels = np.unique(check_classes(y, len(bags)), return_inverse=True)
     if len(classes) == 2 and classes.tolist() != [0, 1]:
         raise ValueError("y must be 1 or True for a positive bag, and 0 or False otherwise: pass y == 'ill'.")
@@ -195,7 +195,7 @@ def _cut(model: BaseEstimator, X: BagsLike, rows: np.ndarray, train: np.ndarray)
     """Some bags, or their precomputed dissimilarities to the training bags alone."""
     if get_tags(model).input_tags.pairwise:
         return np.asarray(X)[np.ix_(rows, train)]
-    return list(map(untraced, take(as_list(X), rows)))  # the folds have seen to the groups
+    return untraced(take(as_list(X), rows))  # the folds have seen to the groups
 
 
 def _contests(scores: pd.DataFrame) -> list[str]:

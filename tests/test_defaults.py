@@ -198,8 +198,10 @@ def test_names_stay_with_a_bag_only_where_they_fit(shifted):
     for same in (bag.copy(), bag.astype("f"), bag[:2, :], np.tanh(bag), bag - bag.mean(axis=0)):
         assert columns_of(same) == ["a", "b", "c"]
     assert columns_of(bag[:, ::-1]) == ["c", "b", "a"] and columns_of(bag[..., [2]]) == []
-    assert not any(map(columns_of, [bag @ np.eye(3), bag.T, bag[None, 0], np.roll(bag, 1, axis=1)]))
-    assert columns_of(mp.Dataset(list(shifted), feature_names=list("xyz")).bags[0]) == ["x", "y", "z"]
+    assert not any(
+        map(columns_of, [bag @ np.eye(3), np.sort(bag), bag.T, bag[None, 0], np.roll(bag, 1, axis=1)])
+    )
+    assert columns_of(mp.Dataset([bag], feature_names=list("xyz")).bags[0]) == ["x", "y", "z"]
     assert type(bag.sum()) is np.float64
 
 
@@ -234,7 +236,7 @@ def test_any_padding_is_refused(shifted, filler, end):
     with pytest.raises(ValueError, match=f"bag 1 {end} with"):
         mp.check_bags(shifted if end == "ends" else shifted[:, ::-1])
     shifted[::2, 1] = filler
-    assert len(mp.check_bags(shifted)) == 60
+    assert len(mp.check_bags(shifted)) == len(mp.check_bags(shifted - shifted[:, :1])) == 60
 
 
 def test_joined_tables_of_scores_keep_each_method_its_own(shifted, rng):

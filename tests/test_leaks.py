@@ -13,10 +13,11 @@ from sklearn.pipeline import make_pipeline
 from test_defaults import run
 
 import milpaper as mp
+from milpaper.bags.arrays import take
 from milpaper.bags.groups import copies_of, groups_of
 from milpaper.datasets.readers.sharing import labels_agree
 from milpaper.evaluation import held_out_scores, summarise_scores
-from milpaper.methods import make_model
+from milpaper.methods import fit_model, make_model
 from milpaper.multiview import ChanceWarning
 
 ROW = np.arange(360)
@@ -55,6 +56,16 @@ def test_a_shared_column_is_the_group_under_any_name(slides, name, tmp_path):
     in_folder = mp.read_bags(tmp_path, labels=table.drop_duplicates("bag").iloc[:, 8:])
     for data in (in_folder, mp.read_bags(table, features=["a", "b"])):
         assert data.groups.tolist() == list(NAMES[::6])
+
+
+def test_what_only_describes_the_class_is_no_group(slides):
+    about = {
+        "subtype": np.where(LABEL, NAMES, "normal"),
+        "stage": np.where(LABEL, NAMES, ""),
+        "grade": BAG // 10,
+        "bag": np.where(LABEL, "MUSK-", "NON-MUSK-") + BAG.astype(str),
+    }
+    assert mp.read_bags(slides.assign(**about), features=["a", "b"]).groups is None
 
 
 @pytest.mark.parametrize(
@@ -116,15 +127,24 @@ def test_honest_whole_numbers_are_kept(slides, rng, labels):
         "sex": rng.integers(2, size=60)[BAG],
         "mitoses": rng.poisson(0.1 + 0.2 * LABEL),
         "time": rng.exponential(size=360),
+        "salary": rng.uniform(50_000, 70_000, 60)[BAG],
         "mass": rng.normal(50_000, 100, 360),
     }
     assert mp.read_bags(slides.assign(**honest, label=labels)).feature_names[8:] == list(honest)
+
+
+def test_random_bits_follow_no_tiny_class(rng):
+    bits = pd.DataFrame(rng.random((400, 300)) < np.linspace(0.003, 0.6, 300)).add_prefix("bit")
+    table = bits.assign(bag=np.arange(400) // 4, label=np.repeat([0, 1, 2], [200, 196, 4]))
+    assert len(mp.read_bags(table).feature_names) == 300
 
 
 def test_two_sites_can_be_held_out_in_turn(slides):
     data = mp.read_bags(slides.assign(site_id=PATIENT % 2))
     scores = held_out_scores({name: make_model(name) for name in ["mean", "multiview"]}, data.bags, data.y)
     assert scores.groupby("group")["fold"].nunique().tolist() == [1, 1]
+    one_site = np.flatnonzero(data.groups == "0")
+    assert mp.MultiViewClassifier().fit(take(data.bags, one_site), data.y[one_site]).held_out_auc_ > 50
 
 
 def test_groups_survive_what_users_do_to_bags(slides):
@@ -159,6 +179,15 @@ def test_a_split_that_parts_a_patient_gets_no_score(slides, method):
     )
     assert areas.mean() < 0.8
     assert auc_of(data.bags, data.y, groups=range(60)) > 99
+    assert len(fit_model(model, data.bags[::2], data.y[::2], range(30)).predict(data.bags)) == 60
+
+
+def test_a_scaler_or_a_model_with_other_groups_takes_any_bag(slides):
+    data = mp.read_bags(slides.assign(patient_id=NAMES))
+    assert len(mp.BagScaler().fit(data.bags[::2]).transform(iter(data.bags))) == 60
+    assert (
+        mp.DissimilarityClassifier().fit(data.bags[::2], data.y[::2], range(30)).score(data.bags, data.y) == 1
+    )
 
 
 def test_copies_of_a_bag_are_held_out_together(rng):
@@ -180,6 +209,7 @@ def test_series_whose_indexes_disagree_are_refused(toy):
         with pytest.raises(ValueError, match="same index in different orders"):
             attempt()
     assert auc_of(bags, y[::-1].loc[bags.index]) == auc_of(bags, pd.Series(toy[1])) == auc_of(*toy)
+    assert auc_of(pd.Series(toy[0], np.arange(24)[::-1]), pd.Series(toy[1])) == auc_of(*toy)
 
 
 @pytest.mark.parametrize("kept", ["bag", "label"])

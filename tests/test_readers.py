@@ -243,6 +243,7 @@ def test_real_sample_files():
         data = read_bags(path, **columns.get(path.suffix, {}))
         counts = len(data.bags), (data.y == 1).sum(), sum(map(len, data.bags)), len(data.feature_names)
         assert counts == tuple(map(int, (row.bags, row.positive, row.instances, row.features))), row.file
+        assert data.groups is None, row.file
 
 
 def test_the_two_spellings_of_an_accent_are_one():

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Collection
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from inspect import signature
+from typing import Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +12,7 @@ from sklearn.utils import Tags
 
 from milpaper.bags.arrays import BagsLike
 from milpaper.bags.labels import Label, check_labels
-from milpaper.bags.leaks import check_columns, check_paired
+from milpaper.bags.leaks import check_columns, check_paired, untraced
 
 Seed = int | np.random.RandomState | None
 Model = TypeVar("Model", bound=BaseEstimator)
@@ -34,14 +35,18 @@ def all_or_nothing(
     fit: Callable[Concatenate[Model, Arguments], Model],
 ) -> Callable[Concatenate[Model, Arguments], Model]:
     """Check what a `fit` is given. If it fails, the estimator is unfitted, and not half new and half old."""
+    parameters = signature(fit)
 
     @wraps(fit)
     def guarded(estimator: Model, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Model:
         try:
-            given: dict[str, Any] = dict(zip(["X", "y", "groups"], args)) | kwargs
-            check_paired(given.get("X", ()), given.get("y"), given.get("groups"))
-            check_columns(given.get("X", ()), given.get("y"))
-            return fit(estimator, *args, **kwargs)
+            call = parameters.bind(estimator, *args, **kwargs)
+            X, y, groups = call.arguments["X"], call.arguments.get("y"), call.arguments.get("groups")
+            check_paired(X, y, groups)
+            check_columns(X, y)
+            if groups is not None:  # they replace those that the bags bring
+                call.arguments["X"] = untraced(X)
+            return fit(*call.args, **call.kwargs)
         except BaseException:
             for name in [name for name in vars(estimator) if name.endswith("_")]:
                 delattr(estimator, name)

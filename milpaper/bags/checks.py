@@ -76,7 +76,8 @@ def _check_padding(X: np.ndarray) -> None:
         filler = Counter(rows[is_flat, 0, 0].tolist()).most_common(1)[0][0]
         is_filler = (rows == filler).all(axis=2)
         at_end = np.logical_and.accumulate(is_filler, axis=1)
-        enough = 1 if (end, filler) == ("ends", 0) else 5  # other padding is rarer, and so needs more proof
+        # Other padding is rarer, and needs more proof: every path may start at the origin.
+        enough = 1 if (end, filler) == ("ends", 0) else max(5, len(X) * at_end[:, 0].all() + 1)
         if at_end.sum() >= max(enough, 0.9 * is_filler.sum()) and not at_end[:, -1].any():
             raise ValueError(
                 f"bag {at_end[:, 0].argmax()} {end} with rows of {filler or 'zeros'}, which look like "

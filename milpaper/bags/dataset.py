@@ -49,7 +49,8 @@ class Dataset:
         self.bags = check_bags(self.bags, ids=self.bag_ids, keep_float32=True)
         unnamed = [f"x{i}" for i in range(self.bags[0].shape[1])]
         self.feature_names = list(self.feature_names) or list(map(str, columns)) or unnamed
-        columns = columns or ([] if self.feature_names == unnamed else list(self.feature_names))
+        if self.feature_names not in (unnamed, list(map(str, columns))):
+            columns = list(self.feature_names)
         if self.groups is not None:
             origins = [
                 own if own and own.group == group else Origin(group)

@@ -14,7 +14,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from milpaper.bags.arrays import BagLike, BagsLike
 from milpaper.bags.base import Seed
-from milpaper.bags.leaks import check_paired
+from milpaper.bags.leaks import check_paired, untraced
 from milpaper.bags.names import origin_of
 
 Fold = tuple[np.ndarray, np.ndarray]  # the positions to train on, and those to test on
@@ -42,7 +42,8 @@ def groups_of(X: BagsLike, groups: ArrayLike | None) -> ArrayLike | None:
     """The given groups, or else those that the bags bring from their file. A bag without one is alone."""
     if groups is not None or not any(origins := list(map(origin_of, X))):
         return groups
-    return np.fromiter((origin.group if origin else object() for origin in origins), dtype=object)
+    brought = np.fromiter((origin.group if origin else object() for origin in origins), dtype=object)
+    return brought if len(set(brought)) > 1 else None  # within one site, there are only bags to hold out
 
 
 def copies_of(bags: Sequence, y: np.ndarray) -> np.ndarray | None:
@@ -52,6 +53,8 @@ def copies_of(bags: Sequence, y: np.ndarray) -> np.ndarray | None:
     """
 
     def content(position: int, bag: BagLike) -> Hashable:
+        if not (issparse(bag) or isinstance(bag, np.ndarray | pd.DataFrame)):
+            return id(bag)
         parts = [coo_array(bag).data, *coo_array(bag).coords] if issparse(bag) else [np.asarray(bag)]
         return hash(tuple(part.tobytes() for part in parts)) if np.count_nonzero(parts[0]) >= 10 else position
 
@@ -90,6 +93,7 @@ def fit_model(
     changed. The package's estimators ask for them, and so does a splitter such as ``GroupKFold``.
     """
     check_paired(X, y, groups)
+    X = X if groups is None else untraced(X)
     if (groups := groups_of(X, groups)) is None:
         return model.fit(X, y)
     with config_context(enable_metadata_routing=True):

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 from itertools import combinations
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from milpaper.bags.arrays import Bag, BagsLike
+from milpaper.bags.arrays import BagsLike
 from milpaper.bags.names import Origin, columns_of, named, origin_of, plain
 
 FEW_BAGS = 12  # in fewer, a column may follow the labels by chance
+T = TypeVar("T", bound=BagsLike)
 
 
 def check_paired(X: BagsLike, y: ArrayLike | None = None, groups: ArrayLike | None = None) -> None:
@@ -20,7 +22,9 @@ def check_paired(X: BagsLike, y: ArrayLike | None = None, groups: ArrayLike | No
         raise ValueError("The bags can be read only once. Pass a list of them.")
     given = {"bags": X, "labels": y, "groups": groups}
     indexes = {name: each.index for name, each in given.items() if isinstance(each, pd.Series | pd.DataFrame)}
-    for (first, own), (second, other) in combinations(indexes.items(), 2):
+    # Whole numbers without a name are mere row numbers.
+    keyed = {name: index for name, index in indexes.items() if index.name or index.dtype.kind != "i"}
+    for (first, own), (second, other) in combinations(keyed.items(), 2):
         common = own[own.isin(other)]  # not all, in a fold of cross-validation
         if len(common) > len(own) / 2 and common.tolist() != other[other.isin(own)].tolist():
             raise ValueError(
@@ -62,10 +66,15 @@ def check_unseen(estimator: BaseEstimator, bags: list) -> None:
         )
 
 
-def untraced(bag: Bag) -> Bag:
-    """The same bag, which :func:`check_unseen` lets pass."""
-    return named(bag, columns_of(bag), Origin(origin.group)) if (origin := origin_of(bag)) else bag
+def untraced(X: T) -> T | list:
+    """The same bags, which :func:`check_unseen` lets pass."""
+    if not any(_places(X)):
+        return X
+    return [
+        named(np.asarray(bag), columns_of(bag), Origin(own.group)) if (own := origin_of(bag)) else bag
+        for bag in X
+    ]
 
 
-def _places(bags: list) -> Iterator[tuple[str, int]]:
+def _places(bags: BagsLike) -> Iterator[tuple[str, int]]:
     return (origin.place for origin in map(origin_of, bags) if origin and origin.place)

@@ -20,8 +20,8 @@ class Origin(NamedTuple):
 class NamedBag(np.ndarray):
     """An array from a file, which remembers the names of its `columns`, and its `origin`.
 
-    Whatever NumPy makes from it keeps the origin. The names stay only where they are sure to fit: in a copy,
-    in some rows or columns, and after arithmetic on each element.
+    A copy keeps both, and so do some of its rows or columns, and arithmetic on each element. Other arrays
+    that are made from it lose the names, which might not fit.
     """
 
     columns: Columns = ()
@@ -51,6 +51,10 @@ class NamedBag(np.ndarray):
 
     def copy(self, order: Any = "C") -> Any:
         return self.astype(self.dtype, order)
+
+    def sort(self, *args: Any, **kwargs: Any) -> None:
+        self.columns = ()  # np.sort sorts a copy
+        super().sort(*args, **kwargs)
 
     def __deepcopy__(self, memo: Any) -> Any:
         return self.copy()

@@ -12,7 +12,8 @@ from sklearn.preprocessing import StandardScaler
 
 from milpaper.bags.arrays import Bags, BagsLike, stack_instances
 from milpaper.bags.base import all_or_nothing, check_option
-from milpaper.bags.checks import validate_bags
+from milpaper.bags.checks import as_list, validate_bags
+from milpaper.bags.leaks import untraced
 from milpaper.bags.names import named, origin_of
 
 
@@ -32,7 +33,7 @@ class BagScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap
     @all_or_nothing
     def fit(self, X: BagsLike, y: ArrayLike | None = None) -> Self:
         """Learn each feature's mean and standard deviation. A constant feature becomes zero."""
-        bags = validate_bags(self, X, reset=True, accept_sparse=True)
+        bags = validate_bags(self, untraced(as_list(X)), reset=True, accept_sparse=True)
         instances = stack_instances(bags)
         centre = not issparse(instances)
         scaler = StandardScaler(with_mean=centre).fit(instances)
@@ -42,19 +43,20 @@ class BagScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap
 
     def transform(self, X: BagsLike) -> Bags:
         """Return standardised copies of the bags."""
-        bags = validate_bags(self, X, reset=False, accept_sparse=True)
+        given = as_list(X)
+        bags = validate_bags(self, given, reset=False, accept_sparse=True)
         if issparse(bags[0]):
             return self._scale_sparse(bags)
         scaled = [(bag - self.mean_) / self.scale_ for bag in bags]
         chosen = getattr(self, "_sklearn_output_config", {})
         if chosen.get("transform", get_config()["transform_output"]) != "pandas":
             # So the next step still knows each bag's group.
-            pairs = zip(scaled, map(origin_of, X))
+            pairs = zip(scaled, map(origin_of, given))
             return [
                 named(bag, self._columns, origin) if origin or self._columns else bag for bag, origin in pairs
             ]
         names = self.get_feature_names_out()
-        indices = [given.index if isinstance(given, pd.DataFrame) else None for given in X]
+        indices = [bag.index if isinstance(bag, pd.DataFrame) else None for bag in given]
         return [pd.DataFrame(bag, index, names) for bag, index in zip(scaled, indices, strict=True)]
 
     def _scale_sparse(self, bags: list[csr_array]) -> Bags:

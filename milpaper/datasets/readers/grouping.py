@@ -44,8 +44,10 @@ def group_rows(table: pd.DataFrame, layout: Layout, options: Options) -> Dataset
     data = Dataset(bags, y, list(bag_ids), instance_y=instance_y, groups=groups)
     taken = {layout.bag, *layout.features, *layout.blank, None if y is None else layout.label}
     if left_out := [i for i in layout.used if i not in taken and layout.names[i] != "(label)"]:
-        texts = {layout.names[i] or f"column {i}": texts_of(table[i])[order] for i in left_out}
-        data.instance_info = pd.DataFrame(texts)
+        cells = {
+            i: table[i].to_numpy() if table[i].dtype.kind == "f" else texts_of(table[i]) for i in left_out
+        }
+        data.instance_info = pd.DataFrame({layout.names[i] or f"column {i}": cells[i][order] for i in cells})
     return data
 
 

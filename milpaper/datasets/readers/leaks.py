@@ -39,10 +39,14 @@ def suspicion(column: np.ndarray, name: str, bag_of: np.ndarray, class_of: np.nd
     )
     if len(column) < 4 or (column[0] % 1 and not is_clock) or _soon_ordinary(column[:300], bag_of[:300]):
         return None
-    if not is_clock and (column != column.round()).any():
+    is_whole = (column == column.round()).all()
+    if not (is_whole or is_clock):
         return None
     codes, values = pd.factorize(column)
     n_bags = bag_of.max() + 1
+    is_of_bags = is_constant_in_bags(codes, bag_of).all()
+    if is_of_bags and not is_whole:  # a salary has no order
+        return "a clock" if len(values) > FEW_VALUES and (np.diff(column) >= 0).all() else None
     rising = len(column) > 5 and (np.diff(column) > 0).all()
     if rising or len(values) == len(column) == np.ptp(values) + 1:
         return "a clock" if is_clock else "a row index"
@@ -50,7 +54,6 @@ def suspicion(column: np.ndarray, name: str, bag_of: np.ndarray, class_of: np.nd
         return "a copy of the label"
     if 2 < len(values) < len(column) and (codes == bag_of).all():
         return "a bag id"
-    is_of_bags = is_constant_in_bags(codes, bag_of).all()
     if 2 < len(values) < n_bags < len(column) and is_of_bags:
         of_bags = codes[np.unique(bag_of, return_index=True)[1]]
         if re.fullmatch(GROUP_NAME, name) or (class_of is not None and labels_agree(of_bags, class_of)):
@@ -82,5 +85,7 @@ def _follows(marked: np.ndarray, class_of: np.ndarray) -> bool:
     """Whether the marked bags are most of some classes, and hardly any of the others."""
     sizes, hits = np.bincount(class_of), np.bincount(class_of, marked)
     chosen, spared = hits > 0.8 * sizes, hits <= np.minimum(sizes, marked.sum()) / 20
-    are_classes = len(sizes) <= max(2, len(class_of) / 5)  # a class of one bag follows anything
-    return bool(are_classes and chosen.any() and spared.any() and (chosen | spared).all())
+    # Among many features, some follow a class of one or two bags by chance.
+    third = max(1, len(class_of) // 3)
+    are_many = sizes[chosen].sum() >= min(3, third) and sizes[spared].sum() >= min(10, third)
+    return bool(are_many and len(sizes) <= max(2, len(class_of) / 5) and (chosen | spared).all())

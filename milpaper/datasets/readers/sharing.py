@@ -13,7 +13,7 @@ from milpaper.datasets.readers.cells import NO_LABEL, texts_of
 from milpaper.datasets.readers.diagnosis import check_names, check_spelling
 from milpaper.datasets.readers.layout import GROUP_NAME, PERSON_NAME, Layout
 
-FEWEST_GROUPS = 5  # of a column whose name says nothing. With fewer values, it is a sex or a stage
+LARGEST_SHARE = 1 / 8  # of the bags, in a group that no name reveals
 
 
 def is_constant_in_bags(column: np.ndarray, bag_of: np.ndarray) -> np.ndarray:
@@ -74,17 +74,8 @@ def _shared_column(
     table: pd.DataFrame, layout: Layout, bag_of: np.ndarray, class_of: np.ndarray | None
 ) -> int | None:
     """The left-out column that several whole bags share. Of more, the one that contains the rest."""
-    shared = {}
-    for position in layout.unclaimed:
-        if table[position].nunique() > 2 * (bag_of.max() + 1):  # as most are, and that spares work
-            continue
-        pairs = _filled(table[position], bag_of)
-        if pairs["bag"].is_unique and 1 < pairs["value"].nunique() < len(pairs):
-            sets = np.arange(bag_of.max() + 1) + len(pairs)  # a bag without a value is alone
-            sets[pairs["bag"]] = pd.factorize(pairs["value"])[0]
-            sets = pd.factorize(sets)[0]
-            if _is_group(plain(layout.names[position]), sets, class_of):
-                shared[position] = sets
+    found = {i: _sets(table[i], plain(layout.names[i]), bag_of, class_of) for i in layout.unclaimed}
+    shared = {position: sets for position, sets in found.items() if sets is not None}
     for position, sets in shared.items():
         if all(is_constant_in_bags(sets, other).all() for other in shared.values()):
             advice = "If that is wrong, set `group`, or list it in `ignore`."
@@ -96,15 +87,29 @@ def _shared_column(
     return None
 
 
-def _is_group(name: str, sets: np.ndarray, class_of: np.ndarray | None) -> bool:
+def _sets(column: pd.Series, name: str, bag_of: np.ndarray, class_of: np.ndarray | None) -> np.ndarray | None:
+    """If a column's name or values make it a group, a number for each bag's value."""
+    is_named = re.fullmatch(f"(.*[_.-])?id|{GROUP_NAME}", name)
+    if not is_named and not is_constant_in_bags(pd.factorize(column.iloc[:300])[0], bag_of[:300]).all():
+        return None  # most columns soon show that, which spares work
+    pairs = _filled(column, bag_of)
+    if not (pairs["bag"].is_unique and 1 < pairs["value"].nunique() < len(pairs)):
+        return None
+    sets = np.arange(bag_of.max() + 1) + len(pairs)  # a bag without a value is alone
+    sets[pairs["bag"]] = pd.factorize(pairs["value"])[0]
+    sets = pd.factorize(sets)[0]
+    if not is_named:
+        return sets if len(pairs) == len(sets) and _are_patients(sets, class_of) else None
     # diagnosis_id only repeats the label, but a site_id that does so is the worst of leaks.
-    if re.fullmatch(GROUP_NAME, name):
-        return True
-    if class_of is not None and (sets == class_of).all():
+    is_label = class_of is not None and (sets == class_of).all() and not re.fullmatch(GROUP_NAME, name)
+    return None if is_label else sets
+
+
+def _are_patients(sets: np.ndarray, class_of: np.ndarray | None) -> bool:
+    """Whether small sets, of which each class has several, tell the class. A grade or a subtype is large."""
+    if class_of is None or np.bincount(sets).max() > LARGEST_SHARE * len(sets):
         return False
-    if re.fullmatch("(.*[_.-])?id", name):
-        return True
-    return class_of is not None and sets.max() + 1 >= FEWEST_GROUPS and labels_agree(sets, class_of)
+    return pd.Series(sets).groupby(class_of).nunique().min() > 1 and labels_agree(sets, class_of)
 
 
 def _shared_starts(bag_ids: np.ndarray, layout: Layout, class_of: np.ndarray) -> np.ndarray | None:
@@ -112,7 +117,7 @@ def _shared_starts(bag_ids: np.ndarray, layout: Layout, class_of: np.ndarray) ->
     parts = [re.split(r"(?=[_/ -])", name) for name in bag_ids]
     for depth in range(1, max(map(len, parts))):
         starts = np.array(["".join(each[:depth]) for each in parts], dtype=object)
-        if len(set(starts)) > len(starts) / 10 and _is_group("", pd.factorize(starts)[0], class_of):
+        if _are_patients(pd.factorize(starts)[0], class_of):
             warn(
                 f"Bags whose ids start alike, such as with {starts[0]!r}, share their labels, so that start "
                 f"is their group. If they are independent, set `group` to {layout.describe(layout.bag)}.",
