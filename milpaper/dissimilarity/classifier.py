@@ -127,14 +127,13 @@ class DissimilarityClassifier(BagClassifier):
         if self.measure != "precomputed":
             validate_bags(self, X, reset=True, accept_sparse=True)
         labels = self._fit_labels(y, len(X)).astype(int)
-        groups = groups_of(X, groups)
         settings = self.get_params(deep=False) | {"pos_label": None}
         estimator = settings.pop("estimator")
         self.scaler_ = StandardScaler()
         with config_context(transform_output="default"):
             rows = self.scaler_.fit_transform(self._fit_space(settings, X, labels, groups))
         self.estimator_ = NearestNeighbour() if estimator is None else clone(estimator)
-        fit_model(self.estimator_, rows, labels, groups)
+        fit_model(self.estimator_, rows, labels, groups_of(X, groups))
         return self
 
     def _fit_space(self, settings: dict, X: BagsLike, y: np.ndarray, groups: ArrayLike | None) -> np.ndarray:
