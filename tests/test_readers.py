@@ -390,3 +390,8 @@ def test_the_advice_of_a_warning_leads_to_the_right_features(read):
     with pytest.warns(UserWarning, match="set `label`"):
         read(CLEAN.replace("label", "ill"))
     assert_clean(read(CLEAN.replace("label", "ill"), label="ill"))
+
+
+def test_classes_that_are_equal_only_as_fractions_stay_apart(read):
+    assert read("bag,label,x\na,1.1,0.5\nb,1.10,0.7\n").y.tolist() == ["1.1", "1.10"]
+    assert read("bag,label,x\na,1,0.5\nb,1.0,0.7\n").y.tolist() == [1, 1]

@@ -59,7 +59,8 @@ class MixtureClassifier(BagClassifier):
     Attributes
     ----------
     alpha_ : float
-        α, the concept's share of a positive bag. 0 means that no sign of a concept was found.
+        α, the concept's share of a positive bag. 0 means that no sign of a concept was found. It is only
+        as good as the instance classifier: on text, the k-NN's is far too low.
     beta_ : float
         β, the prior P(+).
     theta_ : float

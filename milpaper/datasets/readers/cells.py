@@ -47,9 +47,10 @@ def as_numbers(column: pd.Series, decimal: str) -> np.ndarray:
 
 
 def as_labels(texts: list[str], decimal: str) -> np.ndarray:
-    """Booleans or numbers if all cells are such, and text otherwise."""
+    """Booleans or numbers if all these distinct cells are such, and text otherwise."""
     values = as_numbers(pd.Series(texts), decimal)
-    if not (np.abs(values) < 2**53).all():
+    fractions = values[np.nan_to_num(values) % 1 > 0]  # the classes 1.1 and 1.10 must not merge
+    if not (np.abs(values) < 2**53).all() or len(set(fractions)) < len(fractions):
         return np.array(texts)
     if plain(texts[0]) in BOOLEANS:
         return values.astype(bool)
