@@ -173,7 +173,8 @@ def _test_fold(
     inner = None if groups is None else groups[train]
     if inner is not None and most_folds(y[train], inner) < 2:  # as with two sites. The test is still fair
         inner = np.arange(len(train))
-    model = fit_model(clone(model), known, y[train], inner)
+    model = clone(model)
+    fit_model(model, known, y[train], inner)
     if hasattr(model, "decision_function"):
         scores = model.decision_function(unknown)
     else:

@@ -90,6 +90,7 @@ def test_the_patients_within_a_bag_are_no_group(slides):
 def test_the_start_of_an_id_is_the_group_if_it_tells_the_class(slides):
     table = slides.assign(bag=[f"TCGA-{name}-DX{bag % 3}" for name, bag in zip(NAMES, BAG)])
     assert mp.read_bags(table).groups.tolist() == [f"TCGA-{name}" for name in NAMES[::6]]
+    assert len(set(mp.read_bags(table, ignore="a").groups)) == 20
     assert len(set(mp.read_bags(table, group="bag").groups)) == 60
     assert mp.read_bags(table.assign(label=BAG % 2)).groups is None
     assert mp.read_bags(slides.assign(bag=[f"{'nt'[y]}_{bag}" for y, bag in zip(LABEL, BAG)])).groups is None

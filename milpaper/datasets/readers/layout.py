@@ -108,7 +108,7 @@ class Layout:
             raise ValueError(f"Two columns are named {repeated[0]!r}. Rename one, or set `skip_rows`.")
         # Empty columns keep their place, but negative positions count from the last one in use.
         self.used = [i for i, name in enumerate(self.names) if name or any(map(as_text, sample[i]))]
-        self.ignored = ignored = self.find("ignore", options.ignore, options.skip_labels)
+        ignored = self.find("ignore", options.ignore, options.skip_labels)
         self.chosen = self.find("features", options.features)
         bags = self._role("bag", options.bag, False, [])
         groups = self.find("group", () if options.group is None else options.group, options.skip_labels)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from milpaper.bags.names import plain
 from milpaper.datasets.readers.layout import GROUP_NAME, Layout
-from milpaper.datasets.readers.sharing import is_constant_in_bags, labels_agree
+from milpaper.datasets.readers.sharing import first_of_each_bag, is_constant_in_bags, labels_agree
 
 FEW_ROWS = 12  # in fewer, a pattern may well be chance, and no result can rest on it
 FEW_BAGS = 6
@@ -55,7 +55,7 @@ def suspicion(column: np.ndarray, name: str, bag_of: np.ndarray, class_of: np.nd
     if 2 < len(values) < len(column) and (codes == bag_of).all():
         return "a bag id"
     if 2 < len(values) < n_bags < len(column) and is_of_bags:
-        of_bags = codes[np.unique(bag_of, return_index=True)[1]]
+        of_bags = first_of_each_bag(codes, bag_of)
         if re.fullmatch(GROUP_NAME, name) or (class_of is not None and labels_agree(of_bags, class_of)):
             return "a group of bags"
     runs_on = len(values) > FEW_VALUES and not is_of_bags

@@ -16,9 +16,13 @@ from milpaper.datasets.readers.layout import GROUP_NAME, PERSON_NAME, Layout
 LARGEST_SHARE = 1 / 8  # of the bags, in a group that no name reveals
 
 
+def first_of_each_bag(column: np.ndarray, bag_of: np.ndarray) -> np.ndarray:
+    return column[np.unique(bag_of, return_index=True)[1]]
+
+
 def is_constant_in_bags(column: np.ndarray, bag_of: np.ndarray) -> np.ndarray:
     """Whether each row has the value of the first row of its bag."""
-    return column == column[np.unique(bag_of, return_index=True)[1]][bag_of]
+    return column == first_of_each_bag(column, bag_of)[bag_of]
 
 
 def labels_agree(sets: np.ndarray, class_of: np.ndarray) -> bool:
@@ -61,13 +65,13 @@ def read_groups(
     bag_of, bag_ids = pd.factorize(ids)
     position = _shared_column(table, layout, bag_of, class_of) if layout.group is None else layout.group
     if position is None:
-        return None if class_of is None or layout.ignored else _shared_starts(bag_ids, layout, class_of)
+        return None if class_of is None else _shared_starts(bag_ids, layout, class_of)
     column = table[position]
     check_names(column, groups := texts_of(column), "among the groups")
     if len(rows := column.index[np.isin(groups, NO_LABEL)]):
         raise ValueError(f"Row {rows[0]} has no group. Fill it in, or drop the bag.")
     check_spelling(groups, plain, "groups", "letter case or spaces")
-    return groups[np.unique(bag_of, return_index=True)[1]]
+    return first_of_each_bag(groups, bag_of)
 
 
 def _shared_column(
