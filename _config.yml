@@ -34,14 +34,21 @@ sphinx:
     html_theme_options:
       navbar_persistent: []  # without this, the menu does not open on a phone
     redirects:  # from the addresses of earlier editions
-      book/notation: map.html
+      book/notation: glossary.html
+      book/map: index.html
       book/dissimilarity/protocol: table.html
-      book/dissimilarity/one-class: discussion.html
+      book/dissimilarity/related: direction.html
+      book/dissimilarity/discussion: winners.html
+      book/dissimilarity/one-class: winners.html
       book/mixture/rare: synthetic.html
-      book/mixture/unlabelled: ../beyond/unlabelled.html
-      book/beyond/imbalance: ../dissimilarity/discussion.html
+      book/mixture/choices: benchmarks.html
+      book/mixture/unlabelled: lopu.html
+      book/beyond/unlabelled: ../mixture/lopu.html
+      book/beyond/mechanism: ../dissimilarity/winners.html
+      book/beyond/imbalance: ../dissimilarity/winners.html
       book/beyond/identifiability: alpha.html
-      book/beyond/birdsong: real-alpha.html
+      book/beyond/birdsong: alpha.html
+      book/beyond/real-alpha: alpha.html
       book/beyond/meeting: rarity.html
       book/beyond/weights: ranking.html
       book/beyond/rivals: ranking.html

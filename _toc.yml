@@ -9,14 +9,13 @@ parts:
       - file: book/dissimilarity/bags
       - file: book/dissimilarity/measures
       - file: book/dissimilarity/space
-      - file: book/dissimilarity/related
       - file: book/dissimilarity/direction
       - file: book/dissimilarity/datasets
       - file: book/dissimilarity/table
       - file: book/dissimilarity/winners
-      - file: book/dissimilarity/discussion
       - file: book/dissimilarity/scratch
       - file: book/dissimilarity/assignment
+      - file: book/dissimilarity/paper
   - caption: "Part II: finding the concept (second paper)"
     chapters:
       - file: book/mixture/classics
@@ -27,22 +26,20 @@ parts:
       - file: book/mixture/combining
       - file: book/mixture/synthetic
       - file: book/mixture/benchmarks
-      - file: book/mixture/choices
       - file: book/mixture/scratch
       - file: book/mixture/assignment
+      - file: book/mixture/paper
   - caption: "Part III: beyond the papers"
     chapters:
-      - file: book/beyond/mechanism
       - file: book/beyond/alpha
-      - file: book/beyond/unlabelled
-      - file: book/beyond/real-alpha
       - file: book/beyond/rarity
       - file: book/beyond/pooling
       - file: book/beyond/witness
       - file: book/beyond/ranking
       - file: book/beyond/guide
       - file: book/beyond/assignment
-  - caption: "Using milpaper"
+      - file: book/beyond/evidence
+  - caption: "Manual: using milpaper"
     chapters:
       - file: book/use/own-data
       - file: book/use/probabilities
@@ -54,7 +51,6 @@ parts:
   - caption: "Appendix"
     chapters:
       - file: book/replication
-      - file: book/map
       - file: book/glossary
       - file: book/course
       - file: book/references

@@ -1,8 +1,8 @@
 """Write into the notebooks all that follows from their order in _toc.yml.
 
-That is the numbers of chapters, figures, tables and exercises, the links to chapters, and the front page's
+That is the numbers of chapters, figures, tables and exercises, the links to them, and the front page's
 contents. They stand in the source, so that JupyterLab shows them too. A new figure may have any label of the
-form "Figure 0.name", and mentions of it in the same chapter follow.
+form "Figure 0.name", and mentions of it on the same page follow.
 """
 
 import posixpath
@@ -10,36 +10,41 @@ import re
 from collections import Counter
 from itertools import count, pairwise
 from pathlib import Path
-from string import ascii_uppercase
 
 import nbformat
 import yaml
 from nbformat import NotebookNode
 
-from milpaper.notebook.verdicts import anchor
 from milpaper.saved import atomic
 
 ROOT = Path(__file__).parents[1]
-LABEL = r"(?:Figure|Table|Exercise) (?:\d+|[A-Z])\.\w+"
+LABEL = r"(?:Figure|Table|Exercise) (?:\d+|I+)\.\w+"
 # A label is defined as an argument of its own, or at the start of a caption or an exercise.
-DEFINITION = re.compile(rf'(?m)(?:(?<!see=)"|^\*\*?)({LABEL})(?:"|\. | \(|\.\*)')
-CHAPTER_LINK = re.compile(r"(?<=\[Chapter )\d+(?=\]\(([^#)]+))")
-SECTIONS = re.compile(r"\*(?:First|Second) paper, [^*]*?(Sections? [\d.]*\d(?:(?:,| and| to) [\d.]*\d)*)")
+DEFINITION = re.compile(rf'(?m)(?:"|^\*\*?)({LABEL})(?:"|\. | \(|\.\*)')
+MENTION = re.compile(rf"(?<!\[){LABEL}")
+LINK = re.compile(rf"(?<=\[)(?:Chapter \d+|{LABEL})(?=\]\(([^#)]+)(?:#cell-id=([\w-]+))?)")
+SECTIONS = re.compile(r"paper\.ipynb\), [^*]*?(Sections? [\d.]*\d(?:(?:,| and| to) [\d.]*\d)*)")
+#: Each part ends with a page of evidence, whose labels take the part's number.
+EVIDENCE = {"dissimilarity/paper.ipynb": "I", "mixture/paper.ipynb": "II", "beyond/evidence.ipynb": "III"}
+CHAPTER = re.compile(r"(dissimilarity|mixture|beyond)/(?!assignment|paper|evidence)")
 
 
-def number_chapter(cells: list[NotebookNode], chapter: str) -> None:
-    cells[0].source = re.sub(r"^# (?:\w{1,2}\. )?", f"# {chapter}. ", cells[0].source)
+def number_labels(cells: list[NotebookNode], number: str) -> None:
     counts: Counter[str] = Counter()
     new = {}
     for cell in cells:
-        for place, label in enumerate(DEFINITION.findall(cell.source)):
+        for label in DEFINITION.findall(cell.source):
             kind = label.split()[0]
             counts[kind] += 1
-            new[label] = f"{kind} {chapter}.{counts[kind]}"
-            if place == 0 and cell.cell_type == "code":
-                cell.id = anchor(new[label])
+            new[label] = f"{kind} {number}.{counts[kind]}"
     for cell in cells:
-        cell.source = re.sub(LABEL, lambda found: new[found[0]], cell.source)
+        cell.source = MENTION.sub(lambda found: new[found[0]], cell.source)
+
+
+def number_page(page: str, cells: list[NotebookNode], number: str) -> None:
+    if CHAPTER.match(page):
+        cells[0].source = re.sub(r"^# (?:\d+\. )?", f"# {number}. ", cells[0].source)
+    number_labels(cells, number)
 
 
 def title(notebook: NotebookNode) -> str:
@@ -48,10 +53,14 @@ def title(notebook: NotebookNode) -> str:
 
 def number_links(cells: list[NotebookNode], folder: str, pages: dict[str, NotebookNode]) -> None:
     def renumbered(link: re.Match[str]) -> str:
-        return title(pages[posixpath.normpath(posixpath.join(folder, link[1]))]).partition(".")[0]
+        target = pages[posixpath.normpath(posixpath.join(folder, link[1]))]
+        if link[0].startswith("Chapter"):
+            return f"Chapter {title(target).partition('.')[0]}"
+        [cell] = [cell for cell in target.cells if cell.id == link[2]]
+        return DEFINITION.findall(cell.source)[0]
 
     for cell in cells:
-        cell.source = CHAPTER_LINK.sub(renumbered, cell.source)
+        cell.source = LINK.sub(renumbered, cell.source)
 
 
 def numbered_pages() -> dict[str, NotebookNode]:
@@ -61,14 +70,14 @@ def numbered_pages() -> dict[str, NotebookNode]:
         return nbformat.read(ROOT / "book" / page, as_version=4)
 
     pages = {"index.ipynb": read("index.ipynb")}
-    numbers, letters = map(str, count(1)), iter(ascii_uppercase)
+    numbers = map(str, count(1))
     contents = ["## Contents"]
     for part in yaml.safe_load((ROOT / "_toc.yml").read_text("utf-8"))["parts"]:
         contents.append(f"\n**{part['caption']}**\n")
         for page in (f"{each['file'].removeprefix('book/')}.ipynb" for each in part["chapters"]):
             pages[page] = notebook = read(page)
-            if page != "install.ipynb" and "assignment" not in page:
-                number_chapter(notebook.cells, next(letters if part["caption"] == "Appendix" else numbers))
+            if CHAPTER.match(page) or page in EVIDENCE:
+                number_page(page, notebook.cells, EVIDENCE.get(page) or next(numbers))
             sections = SECTIONS.search(notebook.cells[0].source)
             contents.append(f"- [{title(notebook)}]({page})" + (f" *{sections[1]}*" if sections else ""))
     for page, notebook in pages.items():

@@ -36,7 +36,7 @@ def prepare_notebook(app: Sphinx, page: str, source: list[str]) -> None:
     notebook = json.loads(source[0])
     cells = []
     for cell in notebook["cells"]:
-        if cell["id"].startswith(("eq-", "figure-", "table-", "ref-")):
+        if cell["id"].startswith(("eq-", "figure-", "table-", "claim-", "ref-")):
             anchor = f'<div class="cell-anchor" id="{cell["id"]}"></div>'
             cells.append(
                 {"cell_type": "markdown", "id": f"to-{cell['id']}", "metadata": {}, "source": anchor}

@@ -27,8 +27,8 @@ def shipped(**settings: object) -> None:
     if names := changed():
         say(
             f"> **{CHANGED} {', '.join(f'`{name}`' for name in names)}.** The numbers and figures below "
-            "follow your settings. Our comments on them, and the verdicts, are left out. The summary and the "
-            "solutions still describe the book's settings."
+            "follow your settings. Our comments on them are left out. The conclusion and the solutions "
+            "still describe the book's settings."
         )
 
 

@@ -1,11 +1,10 @@
-"""Verdicts on the papers' claims. A chapter computes each one, and the replication report lists them.
+"""Verdicts on the papers' claims. Each paper's page computes its own.
 
 A claim has one test, which may run on several sets of data. Each run supports the claim (True),
 contradicts it (False), or leaves it open (None).
 """
 
 import json
-import re
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
@@ -15,8 +14,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from milpaper.evaluation import mean_interval
-from milpaper.notebook.output import publish, say
-from milpaper.notebook.settings import changed
+from milpaper.notebook.output import publish
 
 Interval = tuple[float, float]
 Finding = bool | None
@@ -59,56 +57,35 @@ def judge(findings: Sequence[Finding]) -> str:
     return "not replicated" if False in findings else "undecided"
 
 
-def badge(outcome: str) -> str:
-    style = f"background-color: {COLOURS[outcome]}; color: #111; padding: 1px 6px; white-space: nowrap"
-    return f'<b style="{style}">{outcome}</b>'
-
-
-def verdict(
-    item: str,
-    claim: str,
-    *,
-    see: str,
-    printed: str,
-    ours: str,
-    checks: dict[str, Finding],
-    kind: str = "empirical",
-) -> None:
+def verdict(item: str, claim: str, *, kind: str, printed: str, ours: str, checks: dict[str, Finding]) -> None:
     """Display the verdict on an item, such as "I, claim 4". `checks` gives each run's finding.
 
-    `see` names the table, figure or equation that holds the evidence. `kind` is "empirical", "identity" or
-    "illustration", which the report counts apart.
+    `kind` is "real data", "simulated data", "identity" or "illustration", which the tally counts apart.
     """
-    if changed():
-        return say(f"*Paper {item}: no verdict, since a verdict belongs to the book's own settings.*")
     findings = {text: None if found is None else bool(found) for text, found in checks.items()}
     outcome = judge(list(findings.values()))
     lines = [f"{MARKS[found]} {text}" for text, found in findings.items()]
-    label = "" if kind == "empirical" else f" (an {kind})"
+    name = item.partition(", ")[2]
+    style = f"background-color: {COLOURS[outcome]}; color: #111; padding: 1px 6px; white-space: nowrap"
     html = (
         '<div class="verdict" style="border-left: 4px solid #999; padding: 2px 12px; text-align: left">'
-        f"<p>{badge(outcome)} <b>Paper {escape(item)}</b>{label}. {escape(claim)}</p>"
-        f"<details><summary>The evidence, from {see}</summary><p>The paper: {escape(printed)}.<br>"
-        f"Ours: {escape(ours)}.</p><p>{'<br>'.join(map(escape, lines))}</p>"
+        f'<p><b style="{style}">{outcome}</b> <b>{escape(name[0].upper() + name[1:])}. {escape(claim)}</b></p>'
+        f"<p>The paper: {escape(printed)}.<br>Ours: {escape(ours)}.</p>"
+        f"<details><summary>The test ({kind})</summary><p>{'<br>'.join(map(escape, lines))}</p>"
         "<p>✓ supports the claim, ✗ contradicts it, and ? leaves it open.</p></details></div>"
     )
-    record = {"item": item, "kind": kind, "claim": claim, "printed": printed, "ours": ours, "see": see}
+    record = {"item": item, "kind": kind, "claim": claim, "printed": printed, "ours": ours}
     text = "\n".join([f"{item}: {outcome}. {ours}", *lines])
     publish(text, html, metadata={"verdict": record | {"verdict": outcome}})
 
 
-def anchor(label: str) -> str:
-    """The id of the cell that holds "Table 3.1" or "Eq. 7"."""
-    return re.sub(r"\W+", "-", label.lower())
-
-
 def gather_verdicts(book: Path) -> pd.DataFrame:
-    """The verdicts in the chapters' stored outputs, which nbval keeps equal to the live ones."""
+    """The verdicts in the stored outputs of the papers' pages, which nbval keeps equal to the live ones."""
     rows = []
-    for path in sorted(book.glob("[!.]*/*.ipynb")):
+    for path in sorted(book.glob("*/paper.ipynb")):
         page = path.relative_to(book).as_posix()
         for cell in json.loads(path.read_text("utf-8"))["cells"]:
             for output in cell.get("outputs", []):
                 if record := output.get("metadata", {}).get("verdict"):
-                    rows.append(record | {"link": f"{page}#cell-id={anchor(record['see'])}"})
+                    rows.append(record | {"link": f"{page}#cell-id={cell['id']}"})
     return pd.DataFrame(rows)
