@@ -65,11 +65,11 @@ def verdict(item: str, claim: str, *, kind: str, printed: str, ours: str, checks
     findings = {text: None if found is None else bool(found) for text, found in checks.items()}
     outcome = judge(list(findings.values()))
     lines = [f"{MARKS[found]} {text}" for text, found in findings.items()]
-    name = item.partition(", ")[2]
+    name = item.partition(", ")[2].replace("claim", "Claim")
     style = f"background-color: {COLOURS[outcome]}; color: #111; padding: 1px 6px; white-space: nowrap"
     html = (
         '<div class="verdict" style="border-left: 4px solid #999; padding: 2px 12px; text-align: left">'
-        f'<p><b style="{style}">{outcome}</b> <b>{escape(name[0].upper() + name[1:])}. {escape(claim)}</b></p>'
+        f'<p><b style="{style}">{outcome}</b> <b>{escape(name)}. {escape(claim)}</b></p>'
         f"<p>The paper: {escape(printed)}.<br>Ours: {escape(ours)}.</p>"
         f"<details><summary>The test ({kind})</summary><p>{'<br>'.join(map(escape, lines))}</p>"
         "<p>✓ supports the claim, ✗ contradicts it, and ? leaves it open.</p></details></div>"
