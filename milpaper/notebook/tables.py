@@ -1,4 +1,4 @@
-"""The first paper's results, in the shapes that several chapters need."""
+"""The first paper's results, in the shapes that several pages need."""
 
 import pandas as pd
 
@@ -18,13 +18,13 @@ def spaces(new_scenes: bool = False) -> pd.DataFrame:
 
 
 def subsets(values: pd.DataFrame, in_new_scenes: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """Six ways to look at a table with a row for each of the 53 datasets."""
+    """A table with a row for each of the 53 datasets: by collection, whole, and averaged by family."""
     families = values.index.map(family_of)
     return {
         "Corel": values[families == "corel"],
         "SIVAL": values[families == "sival"],
         "SIVAL, new scenes": in_new_scenes,
-        "the eight others": values[~families.isin(["corel", "sival"])],
-        "all 53": values,
-        "each family once": values.groupby(families).mean(),
+        "the eight small datasets": values[~families.isin(["corel", "sival"])],
+        "all 53 datasets": values,
+        "the nine families": values.groupby(families).mean(),
     }
