@@ -134,9 +134,8 @@ class SavedModel:
         return isinstance(self.model[-1], MultiViewClassifier)
 
     def labels_of(self, scores: np.ndarray) -> np.ndarray:
-        return np.array(self.classes, dtype=object)[
-            1 * (scores > 0) if scores.ndim == 1 else scores.argmax(1)
-        ]
+        positions = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
+        return np.array(self.classes, dtype=object)[positions]
 
     def probabilities_of(self, scores: np.ndarray) -> np.ndarray:
         if not self.is_calibrated:

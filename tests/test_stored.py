@@ -11,7 +11,7 @@ import pytest
 from benchmarks import positive_unlabelled
 from milpaper import load_dataset, precompute_dissimilarities
 from milpaper.datasets.raw import DATA
-from milpaper.evaluation import SERIAL, benchmark_folds, make_folds, score_models
+from milpaper.evaluation import benchmark_folds, make_folds, score_models
 from milpaper.experiments import (
     alp_accuracy,
     alpha_truth,
@@ -155,7 +155,7 @@ def test_the_first_dataset_recomputes(name, need):
     if experiment.datasets:
         need(first := experiment.datasets[0])
         expected = expected[expected["dataset"] == first].reset_index(drop=True)
-    live = experiment.run([first], SERIAL) if experiment.datasets else experiment.run(SERIAL)
+    live = experiment.run([first]) if experiment.datasets else experiment.run()
     pd.testing.assert_frame_equal(live, expected, check_dtype=False, rtol=0, atol=10**-DECIMALS)
 
 

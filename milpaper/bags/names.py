@@ -133,11 +133,7 @@ def find_columns(found: Columns, wanted: Columns, where: str) -> list[int]:
     for name in wanted:
         position = exact.get(name, loose.get(plain(name)))
         if position is None or position in order:
-            hint = (
-                ""
-                if set(found) & set(wanted)
-                else f" It has {found[0]!r}. Is it from another encoder or source?"
-            )
+            hint = "" if set(found) & set(wanted) else f" It has {found[0]!r}. Is it from another encoder?"
             raise ValueError(f"{where} lacks the feature {name!r}.{hint}")
         order[position] = name
     if extra := [name for i, name in enumerate(found) if i not in order]:

@@ -149,7 +149,6 @@ def _by_name(held_out: pd.DataFrame, data: Dataset, y: np.ndarray, names: list[L
     table["label"] = np.array(names, dtype=object)[y]
     table["fold"] = held_out.groupby("bag")["fold"].first()
     for key, rows in held_out.groupby(list(held_out.filter(["method", "class"])), sort=False):
-        table["_".join([key[0], *(str(names[number]) for number in key[1:])])] = rows.set_index("bag")[
-            "score"
-        ]
+        column = "_".join([key[0], *(str(names[number]) for number in key[1:])])
+        table[column] = rows.set_index("bag")["score"]
     return table

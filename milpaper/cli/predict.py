@@ -98,9 +98,8 @@ def load_new(new: str, saved: SavedModel, given: Reading) -> Dataset:
             f"{new} has {len(data.feature_names)} features, but the model has {len(saved.feature_names)}. "
             "If it is laid out differently, run `milpaper fit`, then `milpaper predict` with its own options."
         )
-    if roles.get("features") and saved.reading.get("width", data.roles.get("width")) != data.roles.get(
-        "width"
-    ):
+    width = data.roles.get("width")
+    if roles.get("features") and saved.reading.get("width", width) != width:
         raise ValueError(
             f"The features were given by position, but {new} has other columns. Run `milpaper fit`, then "
             f"`milpaper predict` with its own {option('bag')} and {option('features')}."
@@ -130,9 +129,8 @@ def _instance_table(saved: SavedModel, data: Dataset) -> pd.DataFrame:
     numbers = np.concatenate([np.arange(1, size + 1) for size in sizes])
     table = pd.DataFrame({"bag": np.repeat(np.array(data.bag_ids, dtype=object), sizes), "instance": numbers})
     if isinstance(mixture := saved.model[-1], MixtureClassifier):
-        table["label"] = saved.labels_of(
-            np.concatenate(mixture.predict_instances(saved.model[:-1].transform(data.bags)))
-        )
+        is_concept = mixture.predict_instances(saved.model[:-1].transform(data.bags))
+        table["label"] = saved.labels_of(np.concatenate(is_concept))
     table = table.assign(**_columns("score", np.concatenate(saved.score_instances(data.bags)), saved))
     return table if data.instance_info is None else table.join(data.instance_info, rsuffix="_given")
 
@@ -141,14 +139,11 @@ def _compare_with_labels(saved: SavedModel, data: Dataset, scores: np.ndarray) -
     """Show the AUC and the recalls of those bags that have a label. The labels change no prediction."""
     known = pd.DataFrame({"label": data.y, "group": data.groups}, data.bag_ids)
     if data.bag_info is not None:
-        known = data.bag_info.reindex(columns=[data.roles.get(role) for role in known]).set_axis(
-            list(known), axis=1
-        )
+        columns = [data.roles.get(role) for role in known]
+        known = data.bag_info.reindex(columns=columns).set_axis(list(known), axis=1)
     if (labels := known["label"].reset_index(drop=True).dropna().astype(str)).empty:
         return
-    numbers = dict.fromkeys(
-        saved.reading.get("classes", []), 0
-    )  # all but the positive one, if they are pooled
+    numbers = dict.fromkeys(saved.reading.get("classes", []), 0)  # pooled classes count as negative
     numbers |= {label: number for number, label in enumerate(saved.classes)}
     y = labels.map(lambda text: numbers.get(match_label(text, np.array(saved.classes[1:])), -1))
     if y.min() < 0:
@@ -157,9 +152,8 @@ def _compare_with_labels(saved: SavedModel, data: Dataset, scores: np.ndarray) -
             stacklevel=2,
         )
         return
-    groups = pd.factorize(np.where(known["group"].isna(), range(len(known)), known["group"].astype(object)))[
-        0
-    ]
+    names = np.where(known["group"].isna(), range(len(known)), known["group"].astype(object))
+    groups = pd.factorize(names)[0]
     table = score_table(y.index, groups[y.index], y.to_numpy(), scores[y.index])
     click.echo(f"\nAgainst the labels of {len(labels)} bags, in percent")
     print_scores(summarise_scores(table.assign(method=saved.method, fold=0), refitted=False), saved.classes)

@@ -49,9 +49,8 @@ def slides(rng: Random, lesion: str) -> Dataset:
     tissues = rng.normal(0, 0.8, (7, 48))
     kinds = np.array([rng.choice(6, 200, p=shares) for shares in rng.dirichlet([2] * 6, 60)])
     ways = rng.normal(size=(30, 2, 48) if lesion == "unlike" else 48)
-    moved = tissues[kinds[:30, :2]] + ways / np.linalg.norm(ways, axis=-1, keepdims=True) * (
-        8 if lesion == "unlike" else 5
-    )
+    length = 8 if lesion == "unlike" else 5
+    moved = tissues[kinds[:30, :2]] + ways / np.linalg.norm(ways, axis=-1, keepdims=True) * length
     clean = hide(tissues[kinds], tissues[np.full((30, 2), 6)] if lesion == "apart" else moved, rng)
     bags = [rng.normal(bag + rng.normal(0, 0.3, 48)) for bag in clean.bags]
     return Dataset(bags, clean.y, instance_y=clean.instance_y)

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from milpaper.bags import Dataset
-from milpaper.bags.options import check_count
+from milpaper.bags.options import Seed, check_count
 
 #: The concept of Gehler and Chapelle (2007), inside the square [-3, 3]².
 CONCEPT_POLYGON = np.array(
@@ -21,7 +21,7 @@ def make_concept_bags(
     n_negative: int = 30,
     bag_size: int = 10,
     concept_width: float = 0.1,
-    random_state: int | np.random.RandomState | None = None,
+    random_state: Seed = None,
 ) -> Dataset:
     """Bags with a tight concept, as in Fig. 1(a) of the first paper.
 
@@ -41,7 +41,7 @@ def make_distribution_bags(
     n_negative: int = 30,
     bag_size: int = 10,
     shift: float = 1.0,
-    random_state: int | np.random.RandomState | None = None,
+    random_state: Seed = None,
 ) -> Dataset:
     """Bags without a concept: two unit Gaussians, the positive one `shift` along the first feature."""
     rng = check_random_state(random_state)
@@ -52,15 +52,10 @@ def make_distribution_bags(
 
 
 def in_concept(points: np.ndarray) -> np.ndarray:
-    """Whether each 2-D point lies in the concept: a ray to its right crosses an odd number of edges."""
-    x, y = np.asarray(points).T
-    inside = np.zeros(len(x), dtype=bool)
-    for (x0, y0), (x1, y1) in zip(CONCEPT_POLYGON, np.roll(CONCEPT_POLYGON, -1, axis=0)):
-        if y0 != y1:
-            beside_edge = (y0 > y) != (y1 > y)
-            crossing = x0 + (y - y0) * (x1 - x0) / (y1 - y0)
-            inside ^= beside_edge & (x < crossing)
-    return inside
+    """Whether each 2-D point lies inside the concept's polygon."""
+    from matplotlib.path import Path  # slow to import
+
+    return Path(CONCEPT_POLYGON).contains_points(points)
 
 
 def make_mixture_bags(
@@ -70,7 +65,7 @@ def make_mixture_bags(
     n_negative: int = 30,
     bag_size: int = 40,
     fixed_count: bool = False,
-    random_state: int | np.random.RandomState | None = None,
+    random_state: Seed = None,
 ) -> Dataset:
     """Bags that follow Eq. 1 of the second paper, on the polygon of Gehler and Chapelle.
 
@@ -96,7 +91,7 @@ def make_digit_bags(
     n_positive: int = 25,
     n_negative: int = 25,
     bag_size: int = 10,
-    random_state: int | np.random.RandomState | None = None,
+    random_state: Seed = None,
 ) -> Dataset:
     """Bags of scikit-learn's 8 × 8 digits, in which `digit` is the concept. No image is used twice.
 
@@ -125,7 +120,7 @@ def make_cluster_bags(
     n_positive: int = 100,
     n_negative: int = 200,
     bag_size: int = 10,
-    random_state: int | np.random.RandomState | None = None,
+    random_state: Seed = None,
 ) -> Dataset:
     """Bags that can strain or break the mixture assumption, one way at a time.
 

@@ -1,5 +1,6 @@
 """Classifying bags in the dissimilarity space (first paper, Section 5)."""
 
+from dataclasses import KW_ONLY, dataclass
 from math import ceil
 from typing import Self
 
@@ -95,6 +96,7 @@ def fill_zeros(matrix: np.ndarray, positive: np.ndarray, prototypes: np.ndarray)
     )
 
 
+@dataclass(eq=False, repr=False)
 class DissimilarityClassifier(BagClassifier):
     """A :class:`DissimilaritySpace`, then standardised columns, then a classifier.
 
@@ -105,18 +107,12 @@ class DissimilarityClassifier(BagClassifier):
     measure : {"meanmin", "minmin", "maxmin", "precomputed"} or callable
         As in :class:`DissimilaritySpace`. To calibrate a "precomputed" model, use
         ``CalibratedClassifierCV(model, ensemble=False)``.
-    metric : str or callable
-        The distance between instances, as in :func:`bag_dissimilarity`.
     direction : {"cd", "to", "from", "avg", "both"}
-        As in :class:`DissimilaritySpace`.
-    prototypes : {"all", "positive", "negative"}
-        The class of training bags that serve as prototypes.
+        Whether to measure from or to each prototype. "cd" chooses by the prototype's class (Eq. 1).
     pos_label : label, optional
         The positive class. Needed unless the labels are 0/1, -1/1 or booleans.
-    max_prototypes : int, optional
-        Keep a sample of this many prototypes, stratified by class.
-    random_state : int, RandomState or None
-        The seed of that sample.
+    metric, prototypes, max_prototypes, random_state
+        As in :class:`DissimilaritySpace`.
 
     Attributes
     ----------
@@ -135,28 +131,15 @@ class DissimilarityClassifier(BagClassifier):
         The positive one.
     """
 
-    metric: Metric = "sqeuclidean"  # for models that were pickled without it
-
-    def __init__(
-        self,
-        estimator: BaseEstimator | None = None,
-        *,
-        measure: Measure = "meanmin",
-        metric: Metric = "sqeuclidean",
-        direction: str = "cd",
-        prototypes: str = "all",
-        pos_label: Label = None,
-        max_prototypes: int | None = None,
-        random_state: Seed = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.measure = measure
-        self.metric = metric
-        self.direction = direction
-        self.prototypes = prototypes
-        self.pos_label = pos_label
-        self.max_prototypes = max_prototypes
-        self.random_state = random_state
+    estimator: BaseEstimator | None = None
+    _: KW_ONLY
+    measure: Measure = "meanmin"
+    metric: Metric = "sqeuclidean"
+    direction: str = "cd"
+    prototypes: str = "all"
+    pos_label: Label = None
+    max_prototypes: int | None = None
+    random_state: Seed = 0
 
     @all_or_nothing
     def fit(self, X: BagsLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:

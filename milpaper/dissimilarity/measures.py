@@ -104,9 +104,7 @@ def bag_dissimilarities(
         The bags of the rows.
     B : list of bags, optional
         The bags of the columns, by default `A`. At most 250 million pairs are accepted.
-    measure : {"meanmin", "minmin", "maxmin"} or callable
-        As in :func:`bag_dissimilarity`.
-    metric : str or callable
+    measure, metric : str or callable
         As in :func:`bag_dissimilarity`.
 
     Examples

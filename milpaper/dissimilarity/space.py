@@ -1,6 +1,7 @@
 """The dissimilarity space and its directions (first paper, Sections 3 to 5)."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -35,6 +36,7 @@ DIRECTIONS: dict[str, Callable[[np.ndarray, np.ndarray, ArrayLike], np.ndarray]]
 }
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class DissimilaritySpace(TransformerMixin, BaseEstimator):
     """Describe each bag by its dissimilarities to training bags, the prototypes. Nothing is standardised.
 
@@ -65,26 +67,13 @@ class DissimilaritySpace(TransformerMixin, BaseEstimator):
         The training bag behind each column.
     """
 
-    metric: Metric = "sqeuclidean"  # for models that were pickled without it
-
-    def __init__(
-        self,
-        *,
-        measure: Measure = "meanmin",
-        metric: Metric = "sqeuclidean",
-        direction: str = "cd",
-        prototypes: str = "all",
-        pos_label: Label = None,
-        max_prototypes: int | None = None,
-        random_state: Seed = 0,
-    ) -> None:
-        self.measure = measure
-        self.metric = metric
-        self.direction = direction
-        self.prototypes = prototypes
-        self.pos_label = pos_label
-        self.max_prototypes = max_prototypes
-        self.random_state = random_state
+    measure: Measure = "meanmin"
+    metric: Metric = "sqeuclidean"
+    direction: str = "cd"
+    prototypes: str = "all"
+    pos_label: Label = None
+    max_prototypes: int | None = None
+    random_state: Seed = 0
 
     @all_or_nothing
     def fit(self, X: BagsLike, y: ArrayLike | None = None) -> Self:

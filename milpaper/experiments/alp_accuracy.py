@@ -8,7 +8,6 @@ raise the best cross-validated score.
 from collections.abc import Sequence
 from functools import cache
 
-import numpy as np
 import pandas as pd
 
 from milpaper.bags.arrays import take
@@ -27,7 +26,7 @@ def score_fold(name: str, number: int, grid: Grid | None = None) -> Rows:
     data = load_dataset(name)
     train, test = benchmark_folds(name)[number]
     model = ALPSVM(grid=grid, scoring="accuracy").fit(take(data.bags, train), data.y[train])
-    accuracy = 100 * np.mean(model.predict(take(data.bags, test)) == data.y[test])
+    accuracy = 100 * model.score(take(data.bags, test), data.y[test])
     setting = {key: value for key, value in model.best_params_.items() if key != "scaling"}
     return [{"dataset": name, "chosen": NESTED, "fold": number, **setting, "accuracy": accuracy}]
 
@@ -59,8 +58,8 @@ def table(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
 
 
 def summarise(folds: pd.DataFrame) -> pd.DataFrame:
-    """The mean accuracy with its standard error, and the mean of the chosen p*."""
-    keys = ["dataset", "chosen"]
+    """The mean accuracy with its standard error, and the mean witness rate, which is ALP-SVM's p*."""
+    keys = list(folds.filter(["dataset", "chosen"]))
     return mean_and_se(folds, keys, score="accuracy").join(folds.groupby(keys)["share"].mean(), on=keys)
 
 

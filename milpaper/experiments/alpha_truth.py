@@ -26,7 +26,7 @@ from milpaper.bags.arrays import bag_sizes
 from milpaper.datasets.catalogue import BIRDS, HOCKEY, load_dataset
 from milpaper.datasets.synthetic import make_digit_bags, make_mixture_bags
 from milpaper.evaluation import SEED, SERIAL, Rows, Workers, auc
-from milpaper.experiments.running import Experiment
+from milpaper.experiments.running import Experiment, over
 from milpaper.mixture.classifier import MixtureClassifier
 from milpaper.mixture.lopu import ALPHA_METHODS, estimate_alpha
 
@@ -121,11 +121,6 @@ def score_dataset(name: str) -> Rows:
     return [{"dataset": name} | row for row in score_rules(load_dataset(name))]
 
 
-def recorded(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
-    """The bags as their makers made them."""
-    return workers.table(score_dataset, product(datasets), "datasets")
-
-
 def score_intervals(source: str, alpha: float, draw: int) -> Rows:
     """The paper's k-NN with each estimator's 95% interval. Draw d of the digits has the concept d mod 10."""
     if source == "polygon":
@@ -143,13 +138,9 @@ def score_intervals(source: str, alpha: float, draw: int) -> Rows:
     return rows
 
 
-def coverage(workers: Workers = SERIAL) -> pd.DataFrame:
-    """The intervals on 90 draws each of the polygon and of the digits."""
-    return workers.table(score_intervals, product(["polygon", "digits"], [0.2, 0.4, 0.6], range(30)), "draws")
-
-
+coverage = over(score_intervals, ["polygon", "digits"], [0.2, 0.4, 0.6], range(30))
 EXPERIMENTS = [
     Experiment("alpha-coverage", "α and its interval on drawn bags", "1 min", coverage),
     Experiment("alpha-dealt", "α in bags dealt from real instances", "6 min", dealt, SOURCES[2:]),
-    Experiment("alpha-recorded", "α in real bags", "1 min", recorded, [HOCKEY, *BIRDS]),
+    Experiment("alpha-recorded", "α in real bags", "1 min", over(score_dataset), [HOCKEY, *BIRDS]),
 ]

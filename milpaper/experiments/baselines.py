@@ -3,7 +3,7 @@
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.feature_selection import VarianceThreshold
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
@@ -35,24 +35,20 @@ def make_trees() -> Pipeline:
     return make_pipeline(summaries, VarianceThreshold(), ExtraTreesClassifier(random_state=SEED))
 
 
-class RowSVM(ClassifierMixin, BaseEstimator):
+class RowSVM(Margin):
     """A linear SVM on single rows, by mi-SVM's solver, which is several times as fast as ``LinearSVC``."""
 
     def __init__(self, C: float) -> None:
         self.C = C
 
     def fit(self, X: Bag, y: np.ndarray) -> Self:
-        self.classes_, labels = np.unique(y, return_inverse=True)
         svm = WarmSVM(X, np.ones(len(y)), self.C)
-        svm.fit(labels, 1 - labels)
+        svm.fit(y, 1 - y)
         self.coefficients_ = svm.coefficients
         return self
 
     def decision_function(self, X: Bag) -> np.ndarray:
         return (X @ self.coefficients_[:-1] + self.coefficients_[-1]).astype(float)
-
-    def predict(self, X: Bag) -> np.ndarray:
-        return self.classes_[(self.decision_function(X) > 0).astype(int)]
 
 
 class MixtureSVM(InstanceSVM):

@@ -9,12 +9,9 @@ SVM, the 95% interval of cd's lead over "both" lies above zero, or if its lead o
 "from" is no smaller than under the 1-NN.
 """
 
-from collections.abc import Sequence
-from itertools import product
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.linear_model import RidgeClassifierCV
 from sklearn.metrics.pairwise import rbf_kernel
@@ -22,13 +19,13 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
-from milpaper.datasets.catalogue import FIELD, by_collection, load_collection, load_dataset
+from milpaper.datasets.catalogue import FIELD, load_dataset
 from milpaper.datasets.rare import DRAWN
-from milpaper.dissimilarity import DissimilarityClassifier, precompute_dissimilarities
+from milpaper.dissimilarity import DissimilarityClassifier
 from milpaper.dissimilarity.space import DIRECTIONS
-from milpaper.evaluation import SERIAL, Workers, benchmark_folds, mean_and_se, score_models
+from milpaper.evaluation import Rows, benchmark_folds, mean_and_se, score_models
 from milpaper.experiments.field import SHORTCUT, family_of
-from milpaper.experiments.running import Experiment
+from milpaper.experiments.running import Experiment, over_precomputed
 from milpaper.multiview.ridge import PENALTIES
 
 DATASETS = [name for name in FIELD if name not in DRAWN and family_of(name) != SHORTCUT]
@@ -49,25 +46,18 @@ SVM = GridSearchCV(SVC(kernel="precomputed"), {"C": [1, 10, 100]}, scoring="roc_
 CLASSIFIERS = {"1-NN": None, "ridge": RidgeClassifierCV(PENALTIES), "SVM": make_pipeline(Kernel(), SVM)}
 
 
-def score_space(name: str, direction: str, pairs: np.ndarray) -> pd.DataFrame:
-    """Each classifier's AUC on each fold."""
+def score_space(name: str, direction: str, pairs: np.ndarray) -> Rows:
+    """Each classifier's mean AUC over the folds."""
     models = {
         label: DissimilarityClassifier(classifier, measure="precomputed", direction=direction)
         for label, classifier in CLASSIFIERS.items()
     }
     folds = score_models(models, pairs, load_dataset(name).y, benchmark_folds(name))
-    return folds.rename(columns={"method": "classifier"}).assign(dataset=name, direction=direction)
+    folds = folds.rename(columns={"method": "classifier"}).assign(dataset=name, direction=direction)
+    return mean_and_se(folds, ["dataset", "direction", "classifier"]).to_dict("records")
 
 
-def table(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
-    """The mean AUC of each dataset, direction and classifier."""
-    folds = []
-    for collection, names in by_collection(datasets).items():
-        pairs = precompute_dissimilarities(list(load_collection(collection).bags))
-        folds += workers.map(score_space, product(names, DIRECTIONS, [pairs]), collection)
-    return mean_and_se(pd.concat(folds), ["dataset", "direction", "classifier"])
-
-
+table = over_precomputed(score_space, DIRECTIONS)
 EXPERIMENTS = [
     Experiment("direction-classifiers", "five spaces, three classifiers", "6 min", table, DATASETS)
 ]

@@ -1,16 +1,13 @@
 """The three measures on a tight concept, and on classes that differ in distribution (Section 3)."""
 
 from collections.abc import Callable
-from itertools import product
-
-import pandas as pd
 
 from milpaper.bags import Dataset
 from milpaper.datasets.synthetic import make_concept_bags, make_distribution_bags
 from milpaper.dissimilarity.classifier import DissimilarityClassifier
 from milpaper.dissimilarity.measures import precompute_dissimilarities
-from milpaper.evaluation import SEED, SERIAL, Rows, Workers, make_folds, score_models
-from milpaper.experiments.running import Experiment
+from milpaper.evaluation import SEED, Rows, make_folds, score_models
+from milpaper.experiments.running import Experiment, over
 
 PROBLEMS: dict[str, Callable[..., Dataset]] = {
     "concept": make_concept_bags,
@@ -33,9 +30,5 @@ def score_draw(problem: str, draw: int) -> Rows:
     return rows
 
 
-def table(workers: Workers = SERIAL) -> pd.DataFrame:
-    """The AUC of each problem, draw and measure."""
-    return workers.table(score_draw, product(PROBLEMS, range(DRAWS)), "draws")
-
-
+table = over(score_draw, PROBLEMS, range(DRAWS))
 EXPERIMENTS = [Experiment("dissimilarity-measures", "minmin, meanmin and maxmin", "10 s", table)]

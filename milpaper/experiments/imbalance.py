@@ -1,17 +1,12 @@
 """The first paper's guess that rare positive bags drive `to` and `from` apart (Section 6)."""
 
-from collections.abc import Sequence
-from itertools import product
-
 import numpy as np
-import pandas as pd
 
-from milpaper.datasets.catalogue import COLLECTIONS, by_collection, load_collection, load_dataset
+from milpaper.datasets.catalogue import COLLECTIONS, load_dataset
 from milpaper.dissimilarity.classifier import DissimilarityClassifier
-from milpaper.dissimilarity.measures import precompute_dissimilarities
-from milpaper.evaluation import SEED, SERIAL, Rows, Workers, mean_and_se, paper_folds, score_models
+from milpaper.evaluation import SEED, Rows, mean_and_se, paper_folds, score_models
 from milpaper.experiments.dissimilarity_auc import REPEATS
-from milpaper.experiments.running import Experiment
+from milpaper.experiments.running import Experiment, over_precomputed
 
 IMAGES = COLLECTIONS["corel"] + COLLECTIONS["sival"]
 #: Negative training bags that are kept for each positive one.
@@ -45,13 +40,5 @@ def score_thinning(name: str, thinning: str, pairs: np.ndarray) -> Rows:
     return mean_and_se(scores, ["dataset", "thinning", "direction"]).to_dict("records")
 
 
-def imbalance(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
-    """The AUC of both directions, as the negative training bags are thinned out."""
-    tables = []
-    for collection, names in by_collection(datasets).items():
-        pairs = precompute_dissimilarities(list(load_collection(collection).bags))
-        tables.append(workers.table(score_thinning, product(names, THINNINGS, [pairs]), collection))
-    return pd.concat(tables, ignore_index=True)
-
-
-EXPERIMENTS = [Experiment("mechanism-imbalance", "negative bags thinned out", "6 min", imbalance, IMAGES)]
+table = over_precomputed(score_thinning, THINNINGS)
+EXPERIMENTS = [Experiment("mechanism-imbalance", "negative bags thinned out", "6 min", table, IMAGES)]

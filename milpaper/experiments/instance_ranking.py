@@ -1,15 +1,13 @@
 """Which instance was it? Scores of the instances of held-out bags, against Birds' true labels."""
 
 from collections.abc import Sequence
-from itertools import product
 
 import numpy as np
-import pandas as pd
 
 from milpaper.bags.arrays import take
 from milpaper.datasets.catalogue import BIRDS, load_dataset
-from milpaper.evaluation import SERIAL, Rows, Workers, auc, benchmark_folds
-from milpaper.experiments.running import Experiment
+from milpaper.evaluation import Rows, auc, benchmark_folds
+from milpaper.experiments.running import Experiment, over
 from milpaper.methods import make_model, score_instances
 
 METHODS = ["multiview", "mixture", "mi-svm"]
@@ -49,9 +47,5 @@ def score_species(name: str, method: str) -> Rows:
     return [{"dataset": name, "method": method, **ranking_aucs(instance_y, scores)}]
 
 
-def birds(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
-    """Every method on every species."""
-    return workers.table(score_species, product(datasets, METHODS), "species")
-
-
-EXPERIMENTS = [Experiment("instances-birds", "instance scores against true labels", "3 min", birds, BIRDS)]
+table = over(score_species, METHODS)
+EXPERIMENTS = [Experiment("instances-birds", "instance scores against true labels", "3 min", table, BIRDS)]

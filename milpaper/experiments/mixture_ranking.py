@@ -1,21 +1,18 @@
 """Four ways to rank bags by the same posteriors of the second paper's k-NN, where positive bags are rare."""
 
-from collections.abc import Sequence
-from itertools import product
-
 import pandas as pd
 
 from milpaper.bags import BagScaler
 from milpaper.bags.arrays import take
 from milpaper.datasets.catalogue import COLLECTIONS, load_dataset
-from milpaper.evaluation import SERIAL, Rows, Workers, auc, benchmark_folds, mean_and_se
-from milpaper.experiments.running import Experiment
+from milpaper.evaluation import Rows, auc, benchmark_folds, mean_and_se
+from milpaper.experiments.running import Experiment, over
 from milpaper.mixture.classifier import MixtureClassifier
 from milpaper.mixture.combining import bag_means, combine_instances
 
 
 def score_dataset(name: str) -> Rows:
-    """The AUC of each ranking on each fold."""
+    """The mean AUC of each ranking over the folds."""
     data = load_dataset(name)
     rows: Rows = []
     for train, test in benchmark_folds(name):
@@ -28,15 +25,10 @@ def score_dataset(name: str) -> Rows:
             "count": model.decision_function(new),
             "mean": model.set_params(combine="mean").decision_function(new),
         }
-        rows += [
-            {"dataset": name, "ranking": key, "auc": auc(data.y[test], s)} for key, s in rankings.items()
-        ]
-    return rows
+        for ranking, scores in rankings.items():
+            rows.append({"dataset": name, "ranking": ranking, "auc": auc(data.y[test], scores)})
+    return mean_and_se(pd.DataFrame(rows), ["dataset", "ranking"]).to_dict("records")
 
 
-def table(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
-    """The mean AUC of each dataset and ranking."""
-    return mean_and_se(workers.table(score_dataset, product(datasets), "datasets"), ["dataset", "ranking"])
-
-
+table = over(score_dataset)
 EXPERIMENTS = [Experiment("mixture-ranking", "four ways to rank bags", "30 s", table, COLLECTIONS["corel"])]

@@ -88,12 +88,8 @@ def score_each_k(repeat: int, n_bags: int, fixed_count: bool) -> Rows:
 
 def small_alpha(workers: Workers = SERIAL, fixed_count: bool = False) -> pd.DataFrame:
     """Every k on the paper's 60 bags, and on four times as many."""
-    tasks = [
-        (repeat, n_bags, fixed_count)
-        for n_bags, count in SMALL_ALPHA_DRAWS.items()
-        for repeat in range(count)
-    ]
-    return workers.table(score_each_k, tasks, "draws")
+    samples = [(repeat, n_bags) for n_bags, count in SMALL_ALPHA_DRAWS.items() for repeat in range(count)]
+    return workers.table(partial(score_each_k, fixed_count=fixed_count), samples, "samples")
 
 
 def draws_by_alpha(workers: Workers = SERIAL) -> pd.DataFrame:

@@ -21,7 +21,7 @@ from milpaper.evaluation import (
     held_out_scores,
     mean_and_se,
 )
-from milpaper.experiments.running import Experiment
+from milpaper.experiments.running import Experiment, over
 from milpaper.multiview import MultiViewClassifier
 from milpaper.multiview.experts import Experts, Features, stack_rows
 from milpaper.multiview.stacking import RIDGES, Stacking
@@ -39,11 +39,6 @@ def score_bags(name: str) -> Rows:
     data = load_dataset(name)
     scores = held_out_scores({name: MultiViewClassifier()}, data.bags, data.y)
     return scores.assign(dataset=name)[["dataset", "bag", "positive", "score"]].to_dict("records")
-
-
-def table(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
-    """What a reliability diagram needs, and a count of the rare bags that are found."""
-    return workers.table(score_bags, product(datasets), "datasets")
 
 
 def without(features: Features, *parts: str) -> Features:
@@ -85,6 +80,6 @@ def ablation(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame
 
 
 EXPERIMENTS = [
-    Experiment("multiview-scores", "held-out scores of each bag", "2 min", table, DATASETS),
+    Experiment("multiview-scores", "held-out scores of each bag", "2 min", over(score_bags), DATASETS),
     Experiment("multiview-ablation", "the worth of each part", "3 min", ablation, ABLATED),
 ]

@@ -9,15 +9,12 @@ methods that average to fall behind as the bags grow. Any such case that it miss
 does any rival that is closer to the best on average.
 """
 
-from itertools import product
-
 import numpy as np
-import pandas as pd
 from scipy.stats import multivariate_normal
 
-from milpaper.evaluation import SEED, SERIAL, Rows, Workers, auc, score_models
+from milpaper.evaluation import SEED, Rows, auc, score_models
 from milpaper.experiments.field import model_for
-from milpaper.experiments.running import Experiment
+from milpaper.experiments.running import Experiment, over
 
 BACKGROUND = multivariate_normal(np.zeros(4))
 CONCEPTS = {"rim": multivariate_normal([1.75] * 4), "inside": multivariate_normal([0.5] * 4, 0.2**2)}
@@ -56,9 +53,5 @@ def score_draw(world: str, alpha: float, size: int, draw: int) -> Rows:
     return [{"world": world, "alpha": alpha, "size": size, "draw": draw, "best": best, **areas}]
 
 
-def table(workers: Workers = SERIAL) -> pd.DataFrame:
-    """A row for each concept, α, bag size and draw."""
-    return workers.table(score_draw, product(CONCEPTS, ALPHAS, SIZES, range(DRAWS)), "draws")
-
-
+table = over(score_draw, CONCEPTS, ALPHAS, SIZES, range(DRAWS))
 EXPERIMENTS = [Experiment("rarity", "methods beside the best score", "9 min", table)]

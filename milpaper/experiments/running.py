@@ -1,17 +1,44 @@
 """How an experiment runs and resumes, and how its tables reach the disk."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from milpaper.datasets.catalogue import at_hand, by_collection
-from milpaper.evaluation import Workers
+from milpaper.datasets.catalogue import at_hand, by_collection, load_collection
+from milpaper.dissimilarity import precompute_dissimilarities
+from milpaper.evaluation import SERIAL, Rows, Workers
 from milpaper.experiments.results import DECIMALS
 from milpaper.saved import atomic
+
+Run = Callable[..., pd.DataFrame]
+
+
+def over(task: Callable[..., Rows], *axes: Iterable) -> Run:
+    """Run `task` on each combination of values from `axes`. Any datasets are the first axis."""
+
+    def run(*datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
+        return workers.table(task, product(*datasets, *axes), "tasks")
+
+    return run
+
+
+def over_precomputed(task: Callable[[str, Any, np.ndarray], Rows], axis: Iterable) -> Run:
+    """Like :func:`over`, but `task` also gets the dissimilarities, computed once for each collection."""
+
+    def run(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
+        tables = []
+        for collection, names in by_collection(datasets).items():
+            pairs = precompute_dissimilarities(list(load_collection(collection).bags))
+            tables.append(workers.table(task, product(names, axis, [pairs]), collection))
+        return pd.concat(tables, ignore_index=True)
+
+    return run
 
 
 @dataclass(frozen=True)
@@ -21,7 +48,7 @@ class Experiment:
     name: str
     about: str
     time: str  # on two cores, with every dataset at hand
-    run: Callable[..., pd.DataFrame]
+    run: Run
     datasets: Sequence[str] = ()
     summarise: Callable[[pd.DataFrame], pd.DataFrame] | None = None
 
@@ -39,15 +66,13 @@ class Experiment:
 
     def would_lose(self, folder: Path, datasets: Sequence[str]) -> list[str]:
         """The datasets that have rows in `folder`, and would have none after a run on `datasets`."""
+        paths = [path for path in self.paths(folder) if path.exists()]
         left_out = [name for name in self.datasets if name not in datasets]
-        if not left_out:
-            return []
-        held = {name for path in self.paths(folder) if path.exists() for name in _datasets_in(path)}
-        return [name for name in left_out if name in held]
+        return [name for name in left_out if any(name in _datasets_in(path) for path in paths)]
 
     def write(self, folder: Path, datasets: Sequence[str], workers: Workers, *, resume: bool = False) -> None:
         """Run, and replace the files only when all of them are complete. Only a subclass can `resume`."""
-        table = self.run(datasets, workers) if self.datasets else self.run(workers)
+        table = self.run(datasets, workers=workers) if self.datasets else self.run(workers=workers)
         self._save(folder, table)
 
     def _save(self, folder: Path, table: pd.DataFrame) -> None:

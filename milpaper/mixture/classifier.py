@@ -1,6 +1,7 @@
 """The second paper's method, from training bags to bag labels (Section 4)."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Self
 
@@ -30,6 +31,7 @@ from milpaper.mixture.rule import TIE, check_shares, is_concept
 TIE_BREAK = 0.001  # the say of the mean posterior, beside the share of concept instances
 
 
+@dataclass(eq=False, repr=False)
 class MixtureClassifier(BagClassifier):
     """Train on instances with their bag's label, find the concept by Eq. 7, and count it in each bag.
 
@@ -82,31 +84,18 @@ class MixtureClassifier(BagClassifier):
         The positive one.
     """
 
-    combine = "count"  # for models that were pickled without it
-    _scores_by_margin = True  # and those keep the scores that they gave
+    estimator: BaseEstimator | None = None
+    _: KW_ONLY
+    alpha: float | str = "robust"
+    beta: float | str | None = None
+    pos_label: Label = None
+    random_state: Seed = None
+    hold_out: str = "instances"
+    cv: int = 5
+    n_neighbors: int | None = None
+    combine: str = "count"
 
-    def __init__(
-        self,
-        estimator: BaseEstimator | None = None,
-        *,
-        alpha: float | str = "robust",
-        beta: float | str | None = None,
-        pos_label: Label = None,
-        random_state: Seed = None,
-        hold_out: str = "instances",
-        cv: int = 5,
-        n_neighbors: int | None = None,
-        combine: str = "count",
-    ) -> None:
-        self.estimator = estimator
-        self.alpha = alpha
-        self.beta = beta
-        self.pos_label = pos_label
-        self.random_state = random_state
-        self.hold_out = hold_out
-        self.cv = cv
-        self.n_neighbors = n_neighbors
-        self.combine = combine
+    _scores_by_margin = True  # a model that an older version fitted keeps the scores that it gave
 
     @all_or_nothing
     def fit(self, X: BagsLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.stats import ecdf
 
 from milpaper.bags.options import check_option
 from milpaper.mixture.rule import TIE, check_posteriors, check_shares, concept_priors
@@ -54,15 +55,11 @@ def best_bin_alpha(in_positive: np.ndarray, in_negative: np.ndarray, delta: floa
     negative bags. The best bin has the lowest upper confidence bound on that ratio.
     """
     edges = np.unique(in_negative)
-    q_positive = _share_up_to(edges, in_positive)
-    q_negative = _share_up_to(edges, in_negative)
+    q_positive = ecdf(in_positive).cdf.evaluate(edges)
+    q_negative = ecdf(in_negative).cdf.evaluate(edges)
     epsilon = np.sqrt(np.log(4 / delta) / 2) * (len(in_negative) ** -0.5 + len(in_positive) ** -0.5)
     best = np.argmin((q_positive + 1.01 * epsilon) / q_negative)
     return float(max(1 - q_positive[best] / q_negative[best], 0))
-
-
-def _share_up_to(edges: np.ndarray, values: np.ndarray) -> np.ndarray:
-    return np.searchsorted(np.sort(values), edges, side="right") / len(values)
 
 
 ALPHA_METHODS = ("robust", "lopu", "bbe")

@@ -4,6 +4,7 @@ The labelled rows are pure, as the instances of negative bags are, and the unlab
 as those of positive bags are. So what the mixture calls the concept is here the negative class.
 """
 
+from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Self
 
@@ -30,6 +31,7 @@ from milpaper.mixture.lopu import (
 from milpaper.mixture.posteriors import fit_with_held_out, held_out_folds
 
 
+@dataclass(eq=False, repr=False)
 class PUClassifier(ClassifierMixin, BaseEstimator):
     """Learn from positive and unlabelled rows of a plain matrix (Elkan and Noto, 2008).
 
@@ -74,22 +76,13 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
     ([False, True], 0.5)
     """
 
-    def __init__(
-        self,
-        estimator: BaseEstimator | None = None,
-        *,
-        prior: float | str = "bbe",
-        retrain: bool = False,
-        cv: int = 5,
-        pos_label: Label = None,
-        random_state: Seed = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.prior = prior
-        self.retrain = retrain
-        self.cv = cv
-        self.pos_label = pos_label
-        self.random_state = random_state
+    estimator: BaseEstimator | None = None
+    _: KW_ONLY
+    prior: float | str = "bbe"
+    retrain: bool = False
+    cv: int = 5
+    pos_label: Label = None
+    random_state: Seed = 0
 
     @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:

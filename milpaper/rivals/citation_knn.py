@@ -19,14 +19,12 @@ class MinMin(TransformerMixin, BaseEstimator):
     """minmin to each training bag. ``DissimilaritySpace`` is slow to be exact where bags share instances."""
 
     def fit(self, X: Bags, y: np.ndarray | None = None) -> Self:
-        """Keep the training instances."""
         sizes = bag_sizes(X)
         self.starts_ = np.cumsum(sizes) - sizes
         self.instances_ = stack_instances(X)
         return self
 
     def transform(self, X: Bags) -> np.ndarray:
-        """Return one row for each bag, and one column for each training bag."""
         nearest = nearest_in_bags(X, self.instances_)
         return np.array([np.minimum.reduceat(row, self.starts_) for row in nearest])
 

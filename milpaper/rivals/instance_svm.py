@@ -79,11 +79,13 @@ class WarmSVM:
 class BestInstance(Margin):
     """A linear score for instances, by which a bag is as positive as its best instance."""
 
+    def __init__(self, C: float) -> None:
+        self.C = C
+
     def _train(self, bags: Bags, y: np.ndarray) -> WarmSVM:
         raise NotImplementedError
 
     def fit(self, X: Bags, y: np.ndarray) -> Self:
-        """Fit on bags with labels 0 and 1."""
         coefficients = self._train(X, y).coefficients.astype(float)
         self.coef_ = coefficients[:-1]
         self.intercept_ = coefficients[-1]
@@ -94,7 +96,6 @@ class BestInstance(Margin):
         return split_instances(stack_instances(X) @ self.coef_ + self.intercept_, bag_sizes(X))
 
     def decision_function(self, X: Bags) -> np.ndarray:
-        """Above zero for a positive bag."""
         return np.array([scores.max() for scores in self.score_instances(X)])
 
 

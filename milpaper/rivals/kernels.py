@@ -56,7 +56,6 @@ class RBFFeatures(TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Bags, y: np.ndarray) -> Self:
-        """Draw the landmarks."""
         landmarks = draw_instances(X, y, self.n_landmarks, self.random_state)
         self.map_ = Nystroem(gamma=self.gamma, n_components=landmarks.shape[0], random_state=0).fit(landmarks)
         return self

@@ -60,12 +60,10 @@ class SetKernel(TransformerMixin, BaseEstimator):
         return kernel / np.outer(self.lengths_, self.lengths_)
 
     def fit(self, X: Bags, y: np.ndarray) -> Self:
-        """`fit_transform`, without the result."""
         self.fit_transform(X, y)
         return self
 
     def transform(self, X: Bags) -> np.ndarray:
-        """Return one row for each bag, and one column for each training bag."""
         if self.features_ is not None:
             return unit_means(self.features_.transform(X)) @ self.means_.T
         lengths = bag_lengths([mean_kernel([bag], [bag], self.gamma).item() for bag in X], X)

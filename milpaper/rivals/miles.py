@@ -26,12 +26,10 @@ class NearestToConcepts(TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Bags, y: np.ndarray) -> Self:
-        """Keep the candidates."""
         self.concepts_ = draw_instances(X, y, MAX_CONCEPTS, self.random_state)
         return self
 
     def transform(self, X: Bags) -> np.ndarray:
-        """Return one row for each bag, and one column for each candidate."""
         nearest = list(nearest_in_bags(X, self.concepts_))
         return np.array(nearest).clip(min=0)  # rounding can leave a far outlier well below zero
 
@@ -44,7 +42,6 @@ class ConceptSelector(Margin):
         self.C = C
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        """Fit the linear SVM."""
         similarities = np.exp(-self.gamma * X)
         # The solver penalises its intercept, and is slow on columns that are far from centred.
         self.centre_ = similarities.mean(axis=0)
@@ -57,7 +54,6 @@ class ConceptSelector(Margin):
         return self
 
     def decision_function(self, X: np.ndarray) -> np.ndarray:
-        """Above zero for a positive bag."""
         return self.svm_.decision_function(np.exp(-self.gamma * X) - self.centre_)
 
 

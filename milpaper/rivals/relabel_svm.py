@@ -21,9 +21,6 @@ from milpaper.rivals.search import Setting
 class Relabelling(BestInstance):
     """mi-SVM with a linear kernel."""
 
-    def __init__(self, C: float) -> None:
-        self.C = C
-
     def fit(self, X: Bags, y: np.ndarray) -> Self:
         """Fit, and move the threshold to where it labels the most training bags right.
 

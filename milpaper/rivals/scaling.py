@@ -25,17 +25,14 @@ class Instancewise(TransformerMixin, BaseEstimator):
         self.transformer = transformer
 
     def fit(self, X: Bags, y: ArrayLike | None = None) -> Self:
-        """Fit a clone of the transformer on the instances of all bags."""
         self.fit_transform(X)
         return self
 
     def fit_transform(self, X: Bags, y: ArrayLike | None = None) -> Bags:
-        """`fit`, then `transform`, in one pass."""
         self.transformer_ = clone(self.transformer)
         return split_instances(self.transformer_.fit_transform(stack_instances(X)), bag_sizes(X))
 
     def transform(self, X: Bags) -> Bags:
-        """Return the transformed instances of each bag."""
         return split_instances(self.transformer_.transform(stack_instances(X)), bag_sizes(X))
 
 
@@ -51,7 +48,6 @@ class MedianUnit(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Bag) -> Bag:
-        """Return the instances in that unit."""
         return X / self.unit_
 
 

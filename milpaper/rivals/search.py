@@ -1,6 +1,7 @@
 """The search that each rival runs inside its training bags."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import compress
 from math import ceil
@@ -116,6 +117,7 @@ class TrainingBags:
         return self._described[key]
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Rival(BagClassifier):
     """Scale the instances, describe the bags, and classify them, with settings chosen by :func:`climb`.
 
@@ -151,18 +153,10 @@ class Rival(BagClassifier):
     #: The parameters whose best value depends on the number of bags. They are chosen again on all bags.
     CHOSEN_ON_ALL: ClassVar[tuple[str, ...]] = ()
 
-    def __init__(
-        self,
-        *,
-        grid: Grid | None = None,
-        scoring: str = "roc_auc",
-        pos_label: Label = None,
-        random_state: Seed = 0,
-    ) -> None:
-        self.grid = grid
-        self.scoring = scoring
-        self.pos_label = pos_label
-        self.random_state = random_state
+    grid: Grid | None = None
+    scoring: str = "roc_auc"
+    pos_label: Label = None
+    random_state: Seed = 0
 
     def _describer(self, setting: Setting, *, final: bool) -> BaseEstimator:
         raise NotImplementedError

@@ -66,7 +66,6 @@ class RatioRegression(Margin):
         return np.array([np.sort(each)[::-1][: self.width_] for each in padded])
 
     def decision_function(self, X: Bags) -> np.ndarray:
-        """Above zero for a positive bag."""
         return self.svm_.decision_function(self._sorted(self.ratios(X)))
 
 

@@ -19,9 +19,6 @@ from milpaper.rivals.search import Setting
 class WitnessChoice(BestInstance):
     """MI-SVM with a linear kernel."""
 
-    def __init__(self, C: float) -> None:
-        self.C = C
-
     def _train(self, bags: Bags, y: np.ndarray) -> WarmSVM:
         instances = stack_instances(bags)
         sizes = bag_sizes(bags)

@@ -1,12 +1,14 @@
 """What a cell holds: text, a number or a label."""
 
 import re
+from collections.abc import Callable
 from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from milpaper.bags.names import plain
+from milpaper.bags.options import option
 
 NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 UNSAVED = "#UNSAVED!"  # stands in for a formula whose value the workbook does not hold
@@ -62,3 +64,32 @@ def match_label(typed: object, labels: np.ndarray) -> object:
     if typed is None:
         return None
     return as_text(typed) if labels.dtype.kind == "U" else as_labels([as_text(typed)], ".").item()
+
+
+def check_names(column: pd.Series, texts: np.ndarray, name: str) -> None:
+    """An id, a label or a group may be any text, except a spreadsheet's error."""
+    for text in filter(SPREADSHEET_ERROR.fullmatch, pd.unique(texts)):
+        raise ValueError(f"Row {column.index[texts == text][0]}, {name}, has {cell_fault(text, '.')}")
+
+
+def check_spelling(texts: np.ndarray, simplify: Callable[[str], str], what: str, difference: str) -> None:
+    distinct = pd.Series(texts).drop_duplicates()
+    if alike := list(distinct[distinct.map(simplify).duplicated(keep=False)]):
+        raise ValueError(f"The {what} {alike[:4]} differ only in {difference}. Spell each in one way.")
+
+
+def cell_fault(text: str, decimal: str) -> str:
+    """Why a cell is no feature, and what to do."""
+    other = "," if decimal == "." else "."
+    if not text:
+        return "an empty cell. Fill it in, or drop the row."
+    if text == UNSAVED:
+        return "a formula with no stored value. Open the workbook in a spreadsheet program, and save it."
+    if SPREADSHEET_ERROR.fullmatch(text):
+        return f"the spreadsheet error {text}. Mend its formula."
+    if is_value(text) and other in text:
+        return f"{text!r}. If {other!r} is the decimal mark, set {option('decimal', other)}."
+    return (
+        f"{text!r}, which is not a finite number. Mend it. If the column names a patient or a site, "
+        f"set {option('group')}, and if it is no feature, list it in {option('ignore')}."
+    )

@@ -150,13 +150,9 @@ def _extended(
         name for name in (*options.ignore, options.group) if isinstance(name, str) and not name.isdigit()
     ]
     _refuse([name for name in asked if plain(name) not in known and not options.skip_labels], "is no column")
-    roles = {
-        role: getattr(layout, role)
-        for role in ("bag", "label", "file", "group")
-        if getattr(layout, role) is not None
-    }
+    options = options._replace(holds="labels", features=(), **layout.role_positions)
     table = pd.concat([table, own], axis=1, ignore_index=True)
-    return table, Layout([*layout.names, *own], table, options._replace(holds="labels", features=(), **roles))
+    return table, Layout([*layout.names, *own], table, options)
 
 
 def _stacked(files: list[np.ndarray]) -> np.ndarray:
@@ -175,10 +171,8 @@ def _check_alike(files: list[np.ndarray], names: list[str]) -> None:
         own, lacked = (sorted(each)[:3] for each in (odd[min(odd)] - usual, usual - odd[min(odd)]))
         _refuse(odd, f"has {own} where other files have {lacked}. All need one encoder, or the same columns")
     widths = pd.Series([each.shape[1] for each in files], names)
-    _refuse(
-        widths.index[widths != widths.mode()[0]],
-        f"does not have the {widths.mode()[0]} features of the others",
-    )
+    width = widths.mode()[0]
+    _refuse(widths.index[widths != width], f"does not have the {width} features of the other files")
 
 
 def _name(path: Path, folder: Path) -> str:

@@ -1,5 +1,6 @@
 """From a table with one row for each instance to bags. Every format ends here."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,18 @@ from sklearn.utils import gen_batches
 from milpaper.bags import Dataset
 from milpaper.bags.arrays import Bags, split_instances
 from milpaper.bags.labels import positive_class
-from milpaper.bags.names import named
+from milpaper.bags.names import named, plain
 from milpaper.bags.options import option
-from milpaper.datasets.readers.cells import NO_LABEL, as_labels, as_numbers, as_text, match_label, texts_of
-from milpaper.datasets.readers.diagnosis import (
+from milpaper.datasets.readers.cells import (
+    NO_LABEL,
+    as_labels,
+    as_numbers,
+    as_text,
     cell_fault,
-    check_blank,
     check_names,
     check_spelling,
-    check_total,
+    match_label,
+    texts_of,
 )
 from milpaper.datasets.readers.layout import Layout
 from milpaper.datasets.readers.options import Options
@@ -137,3 +141,18 @@ def _bag_labels(by_bag: Bags, bag_ids: list[str], options: Options) -> np.ndarra
             advice = f"If they belong to the instances, set {option('instance_labels', True)}."
             raise ValueError(f"Bag {bag_id!r} has conflicting labels: {sorted(found)}. {advice}")
     return np.array([labels[0] for labels in by_bag], classes.dtype)
+
+
+def check_blank(column: pd.Series) -> None:
+    if rows := [row for row, cell in column.dropna().items() if as_text(cell)]:
+        ignore = option("ignore", int(column.name))
+        advice = f"Mend that, name the column, or set {ignore} or {option('skip_rows')}."
+        raise ValueError(f"Column {column.name} has values but no name, as in row {rows[0]}. {advice}")
+
+
+def check_total(last_id: str, values: np.ndarray, place: int, row: int) -> None:
+    """A spreadsheet's last row of sums, at this `place` among the values, would become a bag."""
+    if re.fullmatch("(grand_)?total|sum", plain(last_id)) and np.allclose(
+        2 * values[place], values.sum(axis=0)
+    ):
+        raise ValueError(f"Row {row} is the total of the rows above it. Delete it.")

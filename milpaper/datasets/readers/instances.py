@@ -70,7 +70,7 @@ def _from_arrays(values: np.ndarray, coords: np.ndarray | None, encoder: str, op
     values = values if values.size else np.empty((0, 0))
     if values.ndim != 2 or values.dtype.kind not in "biuf":
         raise ValueError(f"It must hold numbers, a row for each instance, but its shape is {values.shape}.")
-    info = _no_columns(len(values))
+    info = pd.DataFrame(index=range(len(values)))
     if coords is not None and len(values):
         places = np.asarray(coords)
         if places.shape[:-1] not in [(len(values),), (1, len(values))]:
@@ -81,11 +81,6 @@ def _from_arrays(values: np.ndarray, coords: np.ndarray | None, encoder: str, op
         return named(values, names if encoder else ()), info
     table = pd.DataFrame(values, columns=names)
     return table.drop(columns=unused), info.join(table[sorted(unused)])
-
-
-@cache
-def _no_columns(count: int) -> pd.DataFrame:
-    return pd.DataFrame(index=range(count))
 
 
 @cache

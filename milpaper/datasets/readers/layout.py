@@ -129,7 +129,7 @@ class Layout:
                 f"{self.describe(min(both))} is both kept and in {option('ignore')}. Choose one."
             )
         self._find_roles(options)
-        taken = {self.bag, self.label, self.file, self.group}
+        taken = set(self.role_positions.values())
         if taken & set(chosen) or self.label in (self.bag, self.group) and self.label is not None:
             raise ValueError("The bag ids, groups, labels and features must be in different columns.")
         rest = [i for i in range(len(self.names)) if i not in taken and i not in self.ignored]
@@ -161,6 +161,11 @@ class Layout:
         self.label = self._role("label", options.label, options.skip_labels, taken)
 
     @property
+    def role_positions(self) -> dict[str, Any]:
+        roles = {"bag": self.bag, "label": self.label, "file": self.file, "group": self.group}
+        return {role: position for role, position in roles.items() if position is not None}
+
+    @property
     def feature_names(self) -> list[str]:
         return [self.header[i] for i in self.features if self.header]
 
@@ -170,8 +175,7 @@ class Layout:
 
     def roles(self, options: Options) -> dict[str, Any]:
         """The options that find these columns again. Without a header, they fit only a table as wide."""
-        single = {"bag": self.bag, "label": self.label, "file": self.file, "group": self.group}
-        found: dict[str, Any] = {role: self.name(i) for role, i in single.items() if i is not None}
+        found: dict[str, Any] = {role: self.name(i) for role, i in self.role_positions.items()}
         if options.holds == "labels":
             return found | {"ignore": options.ignore, "features": options.features}
         found |= {"ignore": list(map(self.name, self.ignored)), "keep": list(map(self.name, self.kept))}

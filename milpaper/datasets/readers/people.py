@@ -8,8 +8,7 @@ import pandas as pd
 
 from milpaper.bags.names import plain
 from milpaper.bags.options import option
-from milpaper.datasets.readers.cells import NO_LABEL, texts_of
-from milpaper.datasets.readers.diagnosis import check_names, check_spelling
+from milpaper.datasets.readers.cells import NO_LABEL, check_names, check_spelling, texts_of
 from milpaper.datasets.readers.layout import Layout
 from milpaper.datasets.readers.options import Options
 from milpaper.datasets.readers.sharing import part_of

@@ -1,7 +1,8 @@
 """Stage 2: parsing a text file, a workbook or a DataFrame. Rows keep their numbers in the file."""
 
 import csv
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -11,9 +12,8 @@ from zipfile import BadZipFile, ZipFile
 import pandas as pd
 
 from milpaper.bags.options import option
-from milpaper.datasets.readers.cells import tidy
-from milpaper.datasets.readers.diagnosis import check_quotes, check_thousands, find_open_quote
-from milpaper.datasets.readers.layout import Layout, decimal_mark, separator, split_header
+from milpaper.datasets.readers.cells import is_value, tidy
+from milpaper.datasets.readers.layout import THOUSANDS, Layout, decimal_mark, separator, split_header
 from milpaper.datasets.readers.options import IDLE, Options, check_bytes, check_values
 from milpaper.datasets.readers.workbook import read_sheet
 
@@ -120,9 +120,7 @@ def check_file(path: Path, options: Options) -> None:
     check_bytes(path.stat().st_size)
     if path.suffix.lower() not in IDLE:
         raise ValueError(f"This format is not supported. These are: {', '.join(IDLE)}, or a folder of bags.")
-    if (
-        options.holds == "instances"
-    ):  # the tables of a folder share their options, and may be of several kinds
+    if options.holds == "instances":  # the tables in a folder may be of several formats
         options.refuse(IDLE[path.suffix.lower()], f"a {path.suffix} file")
 
 
@@ -146,3 +144,36 @@ def naming(source: Path | pd.DataFrame) -> Iterator[None]:
         if isinstance(source, Path):
             raise ValueError(f"{source}: {error}") from error
         raise
+
+
+def check_quotes(table: pd.DataFrame, layout: Layout, sep: str) -> None:
+    """A lone quote opens a cell that runs to the next one, and swallows the rows between them."""
+    for (row, _), cell in table.select_dtypes(exclude=["number", "bool"]).stack().items():
+        lines = str(cell).splitlines()
+        parts = sep.join(lines).split(sep)
+        if len(lines) > 1 and len(parts) > len(layout.features) + 1 and any(map(is_value, parts)):
+            raise ValueError(f"Row {row} has a quote that takes in the rows below it. Remove or close it.")
+
+
+def find_open_quote(lines: Iterable[str]) -> None:
+    """Name the line whose quote is never closed."""
+    opened = 0
+    for number, line in enumerate(lines, start=1):
+        if line.count('"') % 2:
+            opened = 0 if opened else number
+    if opened:
+        raise ValueError(f"Row {opened} has a quote that is never closed. Remove it, or pair the quotes.")
+
+
+def check_thousands(rows: Iterable[list[str]], layout: Layout) -> None:
+    """Where semicolons are usual, 1.234 may be over a thousand, unless a cell such as 0.5 says otherwise."""
+    doubtful = None
+    for cell in (row[i].strip() for row in rows for i in layout.features if i < len(row) and "." in row[i]):
+        if not re.fullmatch(THOUSANDS, cell.replace(".", ",")):
+            return
+        doubtful = doubtful or cell
+    if doubtful:
+        raise ValueError(
+            f"It has {doubtful!r}. If '.' is the decimal mark, set {option('decimal', '.')}. "
+            "If it parts thousands, save the file without it."
+        )
