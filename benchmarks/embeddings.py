@@ -9,9 +9,9 @@ It downloads 8 MB of photographs to MILPAPER_DATA, or else to your cache folder.
 cache folder, and once they are there, only attention needs PyTorch. Name methods to recompute only them.
 
 An instance is a cell that BCCD has boxed. In "smears" a bag is a photograph, which is positive if it has a
-boxed platelet. In "rare platelet" the cells are dealt into bags of 50, and every other bag gets one platelet.
-Each of ten random splits trains on two thirds of the photographs, and tests on the rest. The multi-view model
-was developed on these data, and log-sum-exp had been tried on them.
+boxed platelet. In "rare platelet" the cells are assigned to bags of 50, and every other bag gets one
+platelet. Each of ten random splits trains on two thirds of the photographs, and tests on the rest. The
+multi-view model was developed on these data, and log-sum-exp had been tried on them.
 """
 
 from argparse import ArgumentParser

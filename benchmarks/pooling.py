@@ -2,9 +2,10 @@
 
     python -m benchmarks.pooling [digits] [birds]
 
-"digits" trains each pool on 30 draws of four problems. "birds" needs `milpaper fetch birds`, and estimates α
-for each species from held-out scores. Its control is the same classifier on the same features and folds,
-trained on labels that are copied from the bags. The labels of instances only ever score a result.
+"digits" trains each pooling function on 30 samples of four problems. "birds" needs `milpaper fetch birds`,
+and estimates α for each species from held-out scores. Its control is the same classifier on the same features
+and folds, trained on labels that are copied from the bags. The labels of instances are used only for
+evaluation.
 """
 
 import json
@@ -55,7 +56,7 @@ def chapter() -> SimpleNamespace:
 
 
 def score_draw(problem: str, draw: int) -> Rows:
-    """Every pool on one draw of the digits. Weights and scores are ranked within the bags with the digit."""
+    """Every pooling function on one sample. Weights and scores are ranked within the positive bags."""
     page = chapter()
     train, validation, test = page.deal(draw % 10, SEED + draw, **page.PROBLEMS[problem])
     rows: Rows = []
@@ -116,7 +117,7 @@ def fit_likelihood(bags: Bags, y: np.ndarray, penalty: float) -> Scorer:
 
 
 def fit_copied(bags: Bags, y: np.ndarray, penalty: float) -> Scorer:
-    """No pool: each instance is a bag of one, with its bag's label. A new bag gets its mean posterior."""
+    """No pooling: each instance is a bag of one, with its bag's label. A new bag gets its mean posterior."""
     page = chapter()
     params = page.fit(page.MODELS["mean"], np.vstack(bags)[:, None], np.repeat(y, bag_sizes(bags)), penalty)
 

@@ -1,8 +1,8 @@
-"""`PUClassifier` beside `pulearn`, with the same trees, on the same draws.
+"""`PUClassifier` beside `pulearn`, with the same trees, on the same samples.
 
     python -m benchmarks.positive_unlabelled
 
-pulearn is no dependency of the package. Its form of Elkan and Noto's method also runs with a third of the
+pulearn is not a dependency of the package. Its form of Elkan and Noto's method also runs with a third of the
 rows held out, since the default tenth holds few labelled ones. Its bagging draws as many unlabelled rows
 as there are labelled ones, so that one half is a sensible threshold. Its WeightedElkanotoPuClassifier is
 left out: given the true counts of rows, it scores as if unlabelled meant negative.

@@ -5,7 +5,7 @@ It needs git and PyTorch, and CI does not run it. In a clone, and an environment
     pip install -e . torch==2.13.0
     python benchmarks/slides.py
 
-Each method runs in a new process, on the same drawn bags. Attention is only timed, on slides: 20 epochs,
+Each method runs in a new process, on the same simulated bags. Attention is only timed, on slides: 20 epochs,
 with a step for each bag, a hidden layer of 256 and a gate of 128.
 """
 
@@ -35,7 +35,7 @@ CASES = {"80 slides of 5,000 × 512": (80, 5000, 512, 4), "2,000 bags of 3 × 38
 
 
 def draw_slides(n_bags: int, size: int, n_features: int, witnesses: int = 4) -> tuple[list, np.ndarray]:
-    """Each bag mixes common tissues in shares of its own, and has a tint. Every other bag has a rare one."""
+    """Each bag has its own mix of common tissues, and its own offset. Every other bag has a rare one."""
     rng = np.random.default_rng(0)
     tissues = 0.5 * rng.standard_normal((N_TISSUES + 1, n_features), dtype=np.float32)
     y = np.arange(n_bags) % 2

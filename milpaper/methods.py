@@ -32,7 +32,7 @@ from milpaper.rivals import (
 class Method:
     """`make` returns a new classifier of bags. With `scales`, that scales the features itself.
 
-    `balances` says that it always weighs the classes alike, and `linear` that its time is linear in the data.
+    `balances` says that it always balances the classes, and `linear` that its time is linear in the data.
     """
 
     make: Callable[[], BaseEstimator]
@@ -76,8 +76,8 @@ def make_model(
 ) -> Pipeline:
     """One of `METHODS`, for labels that number the classes from 0. Of two, 1 is positive.
 
-    `scale` standardises the features for a method that does not do so itself. `max_prototypes` reaches
-    every step that has it. A method for two classes takes more as one against the rest.
+    `scale` standardises the features for a method that does not do so itself. `max_prototypes` is set on
+    every step that has it. With more than two classes, a binary method is fitted one-vs-rest.
     """
     check_option("method", method, METHODS)
     chosen = METHODS[method]
@@ -99,13 +99,13 @@ def make_model(
 
 
 def can_balance(method: str) -> bool:
-    """Whether a method can weigh the classes alike."""
-    return METHODS[method].balances or has_setting(method, "class_weight")
+    """Whether a method can balance the classes."""
+    return METHODS[method].balances or has_parameter(method, "class_weight")
 
 
-def has_setting(method: str, setting: str) -> bool:
+def has_parameter(method: str, parameter: str) -> bool:
     """Whether some step of a method has this parameter."""
-    return any(name.endswith(setting) for name in METHODS[method].make().get_params())
+    return any(name.endswith(parameter) for name in METHODS[method].make().get_params())
 
 
 def can_score_instances(model: BaseEstimator) -> bool:
@@ -119,8 +119,8 @@ def can_score_instances(model: BaseEstimator) -> bool:
 def check_scores_instances(model: BaseEstimator) -> None:
     if not can_score_instances(model):
         raise ValueError(
-            "This method cannot score instances: to it, a single instance looks like no bag at all, and a "
-            "witness can rank last. Use the method 'multiview' or 'mixture'."
+            "This method cannot score instances: a single instance is unlike any bag that it was trained "
+            "on, so a witness can rank last. Use the method 'multiview' or 'mixture'."
         )
 
 

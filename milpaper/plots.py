@@ -57,8 +57,8 @@ def roc_curves(scores: pd.DataFrame, ax: Axes) -> None:
         label = f"{row.method}: {row.auc:.1f}{interval}"
         ax.plot([0, *false_rates], [0, *np.mean(found, axis=0)], line, color=colour, label=label)
     ax.axline((0, 0), slope=1, color=GREY, linewidth=0.6, zorder=0)
-    ax.set(xlabel="share of negative bags flagged", ylabel="share of positive bags found", aspect="equal")
-    ax.legend(title="AUC × 100 (95% interval)", loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    ax.set(xlabel="false positive rate", ylabel="true positive rate", aspect="equal")
+    ax.legend(title="AUC × 100 (95% CI)", loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
 
 
 def roc_figure(scores: pd.DataFrame) -> Figure:
@@ -70,7 +70,7 @@ def roc_figure(scores: pd.DataFrame) -> Figure:
 
 
 def critical_difference(scores: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Draw each method's mean rank. A bar joins methods that the Wilcoxon–Holm test cannot tell apart.
+    """Draw each method's mean rank. A bar joins methods with no significant difference (Wilcoxon–Holm).
 
     Parameters
     ----------

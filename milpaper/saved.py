@@ -1,4 +1,4 @@
-"""The model file of `milpaper fit`, and writing any file so that an interruption never leaves half of it."""
+"""The model file of `milpaper fit`, and atomic writing of files."""
 
 import platform
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ from milpaper.multiview import ChanceWarning
 from milpaper.multiview.classifier import MultiViewClassifier, probabilities
 
 FORMAT = 2
-FAR = 3  # times as far out as the farthest training bag
+FAR = 3  # a new bag may lie this many times as far from the centre as the farthest training bag
 
 
 @contextmanager
@@ -50,7 +50,7 @@ def _versions() -> dict[str, str]:
 
 @dataclass
 class SavedModel:
-    """What `milpaper fit` learnt. It takes bags, such as those of :func:`read_bags`.
+    """A model trained by `milpaper fit`. It takes bags, such as those of :func:`read_bags`.
 
     Attributes
     ----------
@@ -65,7 +65,7 @@ class SavedModel:
     reading : dict
         How the training file was laid out, so that `milpaper predict` reads new files alike.
     versions : dict
-        Those of the libraries that fitted it.
+        The versions of the libraries that fitted it.
     extent : tuple or None
         For each feature, its centre in training, and how far from that a new bag may lie.
     """
@@ -101,14 +101,14 @@ class SavedModel:
         return self.model.decision_function(X)
 
     def _check_near(self, bags: Bags, centre: np.ndarray, limits: np.ndarray, ids: Sequence) -> None:
-        """One odd value is no fault. Many far features in one bag are, and so is one in most bags."""
+        """Raise if a bag is an outlier in many features, or if most bags are outliers in one feature."""
         far = np.array([np.median(np.abs(thinned(bag, 200) - centre), axis=0) > limits for bag in bags])
         far &= (far.mean(axis=1) > 1 / 4)[:, None] | (far.sum(axis=0) > max(2, len(bags) / 2))
         for bag, feature in np.argwhere(far)[:1]:
             raise ValueError(
-                f"{far.any(axis=1).sum()} of {len(bags)} bags lie far outside the training data, as bag "
-                f"{ids[bag]!r} does in {self.feature_names[feature]!r}, so their scores would mean nothing. "
-                "Give them the training data's units and encoder, leave them out, or train on their like."
+                f"{far.any(axis=1).sum()} of {len(bags)} bags lie far outside the training data (bag "
+                f"{ids[bag]!r} in {self.feature_names[feature]!r}), so their scores would be meaningless. "
+                "Use the training data's units and encoder, leave them out, or train on similar bags."
             )
 
     def predict(self, X: BagsLike) -> np.ndarray:
@@ -143,7 +143,7 @@ class SavedModel:
         return probabilities(scores)
 
     def save(self, path: str | PathLike) -> None:
-        """Write the file whole, or not at all."""
+        """Write the model file atomically."""
         with atomic(Path(path)) as temporary:
             joblib.dump({"format": FORMAT, **vars(self)}, temporary)
 
@@ -154,7 +154,7 @@ def load_model(path: str | PathLike) -> SavedModel:
         try:
             content = joblib.load(file)
         except Exception as error:  # unpickling other bytes can raise anything
-            cause = "it is of another kind, damaged, or from a newer milpaper"
+            cause = "it is another kind of file, damaged, or from a newer milpaper"
             raise ValueError(f"{path} cannot be opened as a model: {cause} ({error!r:.100}).") from error
     if not isinstance(content, dict) or not isinstance(content.get("format"), int):
         raise ValueError(f"{path} is not a model file of `milpaper fit`.")
@@ -162,7 +162,7 @@ def load_model(path: str | PathLike) -> SavedModel:
         raise ValueError(
             f"{path} has the newer format {found}, and this milpaper reads {FORMAT}. Upgrade it."
         )
-    if positions := content.get("reading", {}).pop("positions", None):  # as the first format had the width
+    if positions := content.get("reading", {}).pop("positions", None):  # how format 1 stored the width
         content["reading"]["width"] = positions[0] + (positions[0] != positions[1])
     try:
         return SavedModel(**content)

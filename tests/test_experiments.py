@@ -92,7 +92,7 @@ def test_the_problems_of_a_collection_share_their_sums_without_harm():
     assert_class_sums_equal_the_classifier(corel.bags, problems, dissimilarity_auc.TABLE_SPACES, fold)
 
 
-@patch("milpaper.dissimilarity.classifier.GAIN", np.inf)  # the sums fill no zeros, and these labels are noise
+@patch("milpaper.dissimilarity.classifier.MIN_GAIN", np.inf)  # the sums fill no zeros; the labels are noise
 def test_problems_may_overlap_in_every_space():
     bags = load_dataset("musk1").bags
     classes = np.arange(len(bags)) % 4

@@ -125,7 +125,7 @@ def test_a_time_that_runs_longer_in_one_class_is_questioned(bags, writer, name):
     assert (
         f"--ignore {name}" in run("fit slides --labels labels.csv --pos-label tumour --out m.joblib").stderr
     )
-    assert "is no column" in run("fit slides --labels labels.csv --ignore Tim --out m.joblib").stderr
+    assert "is not a column" in run("fit slides --labels labels.csv --ignore Tim --out m.joblib").stderr
     run(f"fit slides --labels labels.csv --pos-label tumour --ignore {name} --method mean --out m.joblib")
     assert run("predict m.joblib slides --out bags.csv --instances cells.csv").exit_code == 0
     assert list(pd.read_csv("cells.csv")[name][:3]) == [0, 1, 2]

@@ -10,7 +10,7 @@ from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 
 from milpaper import BagScaler, MixtureClassifier, MultiViewClassifier, read_bags
-from milpaper.bags.groups import group_folds, most_folds
+from milpaper.bags.groups import group_folds, max_folds
 from milpaper.cli import main
 from milpaper.evaluation import held_out_scores, resampled_aucs, summarise_scores
 from milpaper.methods import METHODS, fit_model, make_model
@@ -29,7 +29,7 @@ def test_folds_keep_groups_whole_and_hold_both_classes(rng):
     for _ in range(200):
         groups = rng.integers(rng.integers(4, 12), size=40)
         y = (rng.random(40) < rng.choice([0, 0.2, 1], size=12)[groups]).astype(int)
-        if most_folds(y, groups) < 2:
+        if max_folds(y, groups) < 2:
             with pytest.raises(ValueError, match="at least 2 groups"):
                 group_folds(y, groups, 5, 0)
             continue

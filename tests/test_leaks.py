@@ -25,7 +25,7 @@ from test_defaults import run
 
 import milpaper as mp
 from milpaper.bags.groups import copies_of, groups_of
-from milpaper.datasets.readers.sharing import chance_of_likeness
+from milpaper.datasets.readers.sharing import neighbour_p_value
 from milpaper.evaluation import held_out_scores, summarise_scores
 from milpaper.methods import fit_model, make_model
 from milpaper.multiview import ChanceWarning
@@ -235,7 +235,7 @@ def test_the_chance_of_likeness_worked_by_hand():
     """Of eight bags on a line, six have their partner nearest, which each would have one time in seven."""
     places, sets = np.array([0, 1, 10, 11, 20, 21, 30, -30.0]), np.arange(8) // 2
     distances = np.abs(places[:, None] - places) + np.diag([np.inf] * 8)
-    assert chance_of_likeness(distances, np.arange(8), sets) == pytest.approx(binom.sf(2, 4, 1 / 7))
+    assert neighbour_p_value(distances, np.arange(8), sets) == pytest.approx(binom.sf(2, 4, 1 / 7))
 
 
 MECHANICAL = {
@@ -295,7 +295,7 @@ def test_coordinates_beside_an_embedding_are_questioned(rng, names):
     ("settings", "message"),
     [
         ({"group_pattern": "Q"}, "finds nothing in '0'"),
-        ({"group_pattern": "("}, "no regular expression"),
+        ({"group_pattern": "("}, "not a valid regex"),
         ({"group": "f0", "independent": True}, "cannot apply to independent bags"),
         ({"keep": "absent"}, "no column 'absent'"),
     ],

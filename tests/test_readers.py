@@ -130,7 +130,7 @@ def test_what_is_left_out_is_named(read, content, settings, note):
         ("bag,label,a\n", {}, "no rows"),
         (CLEAN, {"name": "bags.svm"}, r"\.csv, .*\.arff, \.mat"),
         (CLEAN, {"name": "bags.xlsx"}, "not an xlsx"),
-        (CLEAN, {"name": "bags.mat"}, "not a whole MATLAB file"),
+        (CLEAN, {"name": "bags.mat"}, "not a complete MATLAB file"),
         (CLEAN, {"name": "bags.arff"}, "cannot be read as ARFF"),
         (ARFF.replace("1.5", "?"), {"name": "bags.arff"}, "bag '7'.*column 'a'.*empty"),
         (ARFF.replace("-3", "-3,9"), {"name": "bags.arff"}, "An instance of '7' has 3 values for 2"),

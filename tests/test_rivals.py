@@ -25,7 +25,7 @@ from milpaper.rivals.mi_kernel import MIKernelSVM, SetKernel
 from milpaper.rivals.miles import MILES, ConceptSelector, NearestToConcepts
 from milpaper.rivals.relabel_svm import Relabelling, RelabelSVM
 from milpaper.rivals.scaling import SCALINGS, make_scaler
-from milpaper.rivals.search import climb, inner_folds
+from milpaper.rivals.search import coordinate_search, inner_folds
 from milpaper.rivals.summaries import BagSummary
 from milpaper.rivals.svr_svm import SVRSVM, least_sum, project
 from milpaper.rivals.witness_svm import WitnessChoice, WitnessSVM
@@ -157,7 +157,7 @@ def test_a_scaling_gives_its_distances_in_median_units(scaling, form, rng):
 
 def test_a_sample_of_instances_favours_the_rare_class():
     bags = on_a_line(range(3), range(100, 150), range(200, 250))
-    drawn = kernels.draw_instances(bags, np.array([1, 0, 0]), 10, random_state=0).ravel()
+    drawn = kernels.sample_instances(bags, np.array([1, 0, 0]), 10, random_state=0).ravel()
     assert len(set(drawn)) == 10 and drawn[:3].tolist() == [0, 1, 2]
 
 
@@ -168,7 +168,7 @@ def test_the_climb_scores_nothing_twice_and_keeps_the_first_of_equals():
         seen.append(tuple(setting.values()))
         return setting["a"] == 2
 
-    assert climb({"a": [1, 2, 3], "b": [7], "c": [4, 5]}, score) == {"a": 2, "b": 7, "c": 4}
+    assert coordinate_search({"a": [1, 2, 3], "b": [7], "c": [4, 5]}, score) == {"a": 2, "b": 7, "c": 4}
     assert seen == [(1, 7, 4), (2, 7, 4), (3, 7, 4), (2, 7, 5)]
 
 

@@ -18,10 +18,10 @@ SMALL = ExtraTreesClassifier(5, min_samples_leaf=5, random_state=0)
 class LargerIsLabelled(PUClassifier):
     """scikit-learn's checks use any two labels, and ours never guesses which is the positive one."""
 
-    def _fit_marks(self, marks):
+    def _fit_labels(self, marks):
         self.pos_label = max(marks.tolist())
         try:
-            return super()._fit_marks(marks)
+            return super()._fit_labels(marks)
         finally:
             self.pos_label = None
 
@@ -81,7 +81,7 @@ def test_the_labelled_class_is_never_guessed(hidden):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"prior": 0.01}, "labelled share"),
+        ({"prior": 0.01}, "labelled fraction"),
         ({"prior": "guess"}, "one of"),
         ({"prior": 1, "retrain": True}, "nothing to retrain"),
         ({"estimator": KNeighborsClassifier(), "retrain": True}, "sample_weight"),

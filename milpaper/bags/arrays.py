@@ -1,4 +1,4 @@
-"""A bag is a matrix with a row for each instance. These functions go between a list of bags and its rows."""
+"""Helpers for lists of bags. A bag is a matrix with a row for each instance."""
 
 from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
@@ -28,7 +28,7 @@ def stack_instances(bags: Bags) -> Bag:
 
 
 def split_instances(values: Any, sizes: Iterable[int]) -> Bags:
-    """Cut a value or a row for each instance, dense or sparse, into bags of these sizes."""
+    """Split a value or a row for each instance, dense or sparse, into bags of these sizes."""
     return [values[start:stop] for start, stop in pairwise(np.cumsum([0, *sizes]))]
 
 
@@ -37,9 +37,9 @@ def take(bags: Sequence[T], indices: Iterable[int]) -> list[T]:
     return [bags[i] for i in indices]
 
 
-def thinned(bag: Bag, most: int) -> np.ndarray:
-    """At most so many evenly spaced instances, as a plain array."""
-    rows = bag[:: ceil(bag.shape[0] / most)]
+def thinned(bag: Bag, limit: int) -> np.ndarray:
+    """At most `limit` evenly spaced instances, as a plain array."""
+    rows = bag[:: ceil(bag.shape[0] / limit)]
     return np.asarray(csr_array(rows).toarray() if issparse(rows) else rows)
 
 
@@ -63,9 +63,9 @@ def mostly_zeros(bags: Bags) -> bool:
 def constant_features(bags: Bags) -> np.ndarray:
     """A mask of the features that have one value in all instances.
 
-    Where nearly all values are zero, one that has not occurred yet is a rare word like the others, and is
-    not in the mask: without such words, new bags would look tamer than the training bags.
-    A sparse feature that is only nearly constant, far from zero, is an error.
+    In data that is nearly all zeros, an all-zero feature is just a rare word that has not occurred yet. It is
+    not in the mask, because dropping such words would make new bags look less varied than training bags. A
+    sparse feature that is nearly constant and far from zero raises an error.
     """
     if issparse(bags[0]):
         instances = csr_array(stack_instances(bags))
@@ -86,7 +86,7 @@ def constant_features(bags: Bags) -> np.ndarray:
 
 
 def without_features(bags: Bags, unused: np.ndarray) -> Bags:
-    """The bags with zeros under a mask of features. Only a bag that changes is copied."""
+    """The bags with the masked features set to zero. Only a bag that changes is copied."""
 
     def cleared(bag: Bag) -> Bag:
         if isinstance(bag, np.ndarray):

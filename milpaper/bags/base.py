@@ -19,7 +19,7 @@ Arguments = ParamSpec("Arguments")
 def all_or_nothing(
     fit: Callable[Concatenate[Model, Arguments], Model],
 ) -> Callable[Concatenate[Model, Arguments], Model]:
-    """If a `fit` fails, the estimator stays as it was, and is not half new and half old."""
+    """If a `fit` fails, restore the estimator's previous state."""
 
     @wraps(fit)
     def guarded(estimator: Model, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Model:
@@ -40,7 +40,7 @@ class GroupAware(BaseEstimator):
 
 
 class BagClassifier(ClassifierMixin, GroupAware):
-    """The label handling that the two-class methods share. Subclasses think in positive and negative only."""
+    """Label handling for the binary classifiers. Subclasses see only positive and negative."""
 
     pos_label: Label
 

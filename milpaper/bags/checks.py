@@ -16,7 +16,7 @@ from milpaper.bags.names import BagList, Columns, columns_of, find_columns, grou
 
 # Standardising squared distances takes fourth powers, which must not overflow.
 LARGEST_VALUE = 1e70
-FEW_BAGS = 12  # in fewer, a column may follow the labels by chance
+FEW_BAGS = 12  # with fewer, a column may match the labels by chance
 
 
 def check_bags(
@@ -32,9 +32,9 @@ def check_bags(
     `X` is a list, a Series, an object array or a 3-D array, and a bag is an array, a DataFrame or a SciPy
     sparse matrix. Masked instances are left out. If any bag is sparse, all come back as CSR arrays.
     Named features are put in the order of `columns`, or else of the first bag that has names. The bags keep
-    those names and their groups, and their list refuses a split through a group.
-    A bag that already has the right form is not copied. With `keep_float32`, float32 and float16 are right
-    too. Errors name a bag by its position, or by `ids`.
+    those names and their groups, and the list rejects a split that divides a group. A bag that is already in
+    this form is not copied. With `keep_float32`, float32 and float16 are kept too. Errors name a bag by its
+    position, or by `ids`.
     """
     given = as_list(X)
     bags = as_arrays(given, n_features, columns, ids, keep_float32)
@@ -72,7 +72,7 @@ def as_arrays(
 
 
 def as_list(X: BagsLike) -> list:
-    """The bags by position, whatever holds them."""
+    """The bags as a list, from any supported container."""
     if hasattr(X, "bag_ids"):
         raise ValueError("Expected a list of bags, got a Dataset. Pass its .bags (and its .y as the labels).")
     shape = getattr(X, "shape", ())
@@ -91,7 +91,7 @@ def as_list(X: BagsLike) -> list:
 
 
 def _check_padding(X: np.ndarray) -> None:
-    """Refuse rows of one filler, such as 0 or -1, that are nearly all at the same end of their bags."""
+    """Reject rows of a padding value, such as 0 or -1, that are nearly all at one end of their bags."""
     for end, rows in {"ends": X[:, ::-1], "starts": X}.items() if X.size else ():
         is_flat = (rows[:, 0] == rows[:, 0, :1]).all(axis=1) & ((X.shape[2] > 1) | (rows[:, 0, 0] == 0))
         if not is_flat.any():
@@ -99,7 +99,7 @@ def _check_padding(X: np.ndarray) -> None:
         filler = Counter(rows[is_flat, 0, 0].tolist()).most_common(1)[0][0]
         is_filler = (rows == filler).all(axis=2)
         at_end = np.logical_and.accumulate(is_filler, axis=1)
-        # Other padding is rarer, and needs more proof: every path may start at the origin.
+        # Other padding is rarer, and needs more evidence: real trajectories may all start at the origin.
         enough = 1 if (end, filler) == ("ends", 0) else max(5, len(X) * at_end[:, 0].all() + 1)
         if at_end.sum() >= max(enough, 0.9 * is_filler.sum()) and not at_end[:, -1].any():
             raise ValueError(
@@ -136,7 +136,7 @@ def _check_bag(given: BagLike, name: str, keep_float32: bool) -> Bag:
 
 
 def _is_finite(values: np.ndarray) -> bool:
-    if values.dtype == np.float16:  # NumPy is slow at these. The largest bit patterns are inf and NaN
+    if values.dtype == np.float16:  # NumPy's float16 is slow. The largest bit patterns are inf and NaN
         return values.view(np.int16).max() < 0x7C00 and values.view(np.uint16).max() < 0xFC00
     return float(values.min(initial=0)) > -LARGEST_VALUE and float(values.max(initial=0)) < LARGEST_VALUE
 
@@ -169,10 +169,10 @@ def validate_bags(
     keep_float32: bool = False,
     keep_constants: bool = False,
 ) -> Bags:
-    """`check_bags` for an estimator: record the features in `fit`, and insist on them afterwards.
+    """`check_bags` for an estimator: record the features in `fit`, and require them afterwards.
 
-    A feature that is constant in `fit` teaches nothing, yet a new value would swamp the rest. So it is set
-    to zero, then and later, unless `keep_constants`.
+    A feature that is constant in `fit` carries no information, yet a new value could dominate the distances.
+    So it is set to zero, in `fit` and afterwards, unless `keep_constants`.
     """
     given = as_list(X)
     if reset:
@@ -195,7 +195,7 @@ def validate_bags(
 
 
 def check_training(X: BagsLike, y: ArrayLike | None, groups: ArrayLike | None = None) -> None:
-    """Refuse two slips with pandas that would give a score, and a wrong one."""
+    """Reject input that would silently give a wrong score, such as misaligned Series or a label column."""
     if isinstance(X, Iterator):
         raise ValueError("The bags can be read only once. Pass a list of them.")
     _check_paired({"bags": X, "labels": y, "groups": groups})
@@ -204,9 +204,9 @@ def check_training(X: BagsLike, y: ArrayLike | None, groups: ArrayLike | None = 
 
 
 def _check_paired(given: dict[str, object]) -> None:
-    """Bags meet their labels and groups by position, so the indexes of Series must not say otherwise."""
+    """Bags, labels and groups are paired by position, so the indexes of Series must agree with that."""
     indexes = {name: each.index for name, each in given.items() if isinstance(each, pd.Series | pd.DataFrame)}
-    # Whole numbers without a name are mere row numbers.
+    # An unnamed integer index is only a row number.
     keyed = {name: index for name, index in indexes.items() if index.name or index.dtype.kind != "i"}
     for (first, own), (second, other) in combinations(keyed.items(), 2):
         common = own[own.isin(other)]  # not all, in a fold of cross-validation
@@ -218,13 +218,13 @@ def _check_paired(given: dict[str, object]) -> None:
 
 
 def _check_frames(bags: list, classes: np.ndarray) -> None:
-    """The DataFrames of ``table.groupby("bag")`` still hold the id and the label, which are no features."""
+    """The DataFrames of ``table.groupby("bag")`` still hold the id and the label, which are not features."""
     if not all(isinstance(bag, pd.DataFrame) and len(bag) and bag.columns.is_unique for bag in bags):
         return
     for name, column in pd.concat([bag.iloc[:1] for bag in bags]).items():
         is_label = 0 < classes.max() < len(classes) / 2 and (pd.factorize(column)[0] == classes).all()
         if (is_label or plain(name) in ("bag", "bag_id")) and all(bag[name].nunique() == 1 for bag in bags):
             raise ValueError(
-                f"The column {name!r} holds each bag's {'label' if is_label else 'id'}, which would give the "
-                "answer away. Drop it, or let read_bags make the bags. To keep it, pass arrays."
+                f"The column {name!r} holds each bag's {'label' if is_label else 'id'}, which would leak the "
+                "labels. Drop it, or let read_bags make the bags. To keep it, pass arrays."
             )

@@ -1,4 +1,4 @@
-"""What the catalogue, the readers and the generators all return."""
+"""The container that the catalogue, the readers and the simulations return."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,13 +13,13 @@ from milpaper.bags.names import BagList, columns_of, group_of, named
 
 @dataclass(eq=False, repr=False)
 class Dataset:
-    """Bags, with what is known about them.
+    """Bags, with their labels and metadata.
 
     Attributes
     ----------
     bags : list of arrays of shape (n_instances, n_features)
-        The bags, dense or all sparse, as :func:`check_bags` returns them, but float32 and float16 stay so.
-        Each knows its group and any names of its features, and the list refuses a split through a group.
+        The bags, dense or all sparse, as :func:`check_bags` returns them, but float32 and float16 are kept.
+        Each carries its group and any feature names, and the list rejects a split that divides a group.
     y : array of shape (n_bags,) or None
         The label of each bag, if known.
     bag_ids : list of str

@@ -1,4 +1,4 @@
-"""The rule for labels: one for each bag, and a positive class that is never guessed."""
+"""Checking the labels of bags. The positive class is never guessed."""
 
 from collections.abc import Hashable
 
@@ -29,19 +29,20 @@ def check_classes(y: ArrayLike | None, n_bags: int) -> np.ndarray:
 
 
 def check_class_sizes(labels: ArrayLike) -> None:
-    """A class of one bag cannot be both learnt and tested, and is often a slip of the keyboard."""
+    """A class with one bag cannot be both learnt and tested, and is often a typing error."""
     classes, counts = np.unique(np.asarray(labels), return_counts=True)
     if counts.min() < 2:
         raise ValueError(
             f"Each class needs at least 2 bags, but {classes.tolist()[counts.argmin()]!r} has 1. "
-            "Mend its label, or drop it."
+            "Correct its label, or drop it."
         )
 
 
 def positive_class(labels: ArrayLike, pos_label: Label = None) -> Label:
-    """The positive label. It is never guessed: only 0/1, -1/1 and booleans do without `pos_label`.
+    """The positive label. It is never guessed: only 0/1, -1/1 and booleans need no `pos_label`.
 
-    Those need not show both classes. A given `pos_label` must be among the labels, of any number of classes.
+    With those, one class may be absent. A given `pos_label` must occur among the labels, which may have any
+    number of classes.
 
     Examples
     --------

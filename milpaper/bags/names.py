@@ -1,4 +1,4 @@
-"""A bag knows the names of its features, and its group. A list of bags refuses a split through a group."""
+"""Bags that carry their feature names and group, and a list that rejects splits that divide a group."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -82,9 +82,10 @@ def columns_of(bag: object) -> list[Hashable]:
 
 
 class BagList(list):
-    """A list of bags that takes an array of positions, unless they part a group. One bag or a slice passes.
+    """A list of bags that takes an array of positions, unless that divides a group.
 
-    It has a `shape`, so scikit-learn indexes it as a whole, and a wrong split fails before any fit.
+    A single position or a slice is always allowed. The list has a `shape`, so scikit-learn indexes it as a
+    whole, and a wrong split fails before any fit.
     """
 
     @property
@@ -102,9 +103,9 @@ class BagList(list):
         for group, count in Counter(group_of(self[i]) for i in set(positions)).items():
             if count < shared[group]:
                 raise ValueError(
-                    f"This split parts the group {str(group)!r}, so the test bags would score too well. Use "
-                    "held_out_scores, or cv=StratifiedGroupKFold() with groups=data.groups. To part groups "
-                    "on purpose, pass list(bags)."
+                    f"This split divides the group {str(group)!r}, which would inflate the test score. Use "
+                    "held_out_scores, or cv=StratifiedGroupKFold() with groups=data.groups. To divide "
+                    "groups on purpose, pass list(bags)."
                 )
         return BagList(self[i] for i in positions)
 
@@ -115,13 +116,13 @@ class BagList(list):
         return self[:]
 
     def shared_groups(self) -> Counter:
-        """The size of each group with several bags. Within one site, there are only bags to hold out."""
+        """The size of each group with several bags. A group that contains all the bags does not count."""
         sizes = Counter(map(group_of, self))
         return Counter({group: n for group, n in sizes.items() if group is not None and 1 < n < len(self)})
 
 
 def plain(name: object) -> str:
-    """A name without the differences that people do not mean: letter case and spaces."""
+    """A name with its letter case, spaces and accents normalised."""
     return "_".join(normalize("NFC", str(name)).casefold().split())
 
 

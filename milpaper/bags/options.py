@@ -1,4 +1,4 @@
-"""Checking options, and naming them in messages as their reader would type them."""
+"""Checking options, and naming them in messages as a Python argument or as a command-line flag."""
 
 from collections.abc import Callable, Collection
 from contextvars import ContextVar
@@ -17,17 +17,17 @@ spelling: ContextVar[Callable[[str, object], str]] = ContextVar("spelling", defa
 
 
 def option(name: str, value: object = None) -> str:
-    """An option for a message, perhaps with a value to paste."""
+    """Format an option, and optionally its value, for a message."""
     return spelling.get()(name, value)
 
 
 def check_option(name: str, value: object, options: Collection[str]) -> None:
-    """Refuse a value that is not one of the options."""
+    """Reject a value that is not one of the options."""
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}.")
 
 
 def check_count(name: str, value: object, minimum: int = 1) -> None:
-    """Refuse a value that is not a whole number of at least `minimum`."""
+    """Reject a value that is not a whole number of at least `minimum`."""
     if not isinstance(value, int | np.integer) or value < minimum:
         raise ValueError(f"{name} must be a whole number of at least {minimum}; got {value!r}.")

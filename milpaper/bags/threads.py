@@ -22,9 +22,9 @@ def _blas() -> ThreadpoolController:
 
 
 class _SerialBlas:
-    """The first caller in sets the limit, and the last one out lifts it.
+    """The first caller to enter limits BLAS to one thread, and the last to leave lifts the limit.
 
-    If each restored what it found, callers that overlap would leave BLAS on one thread for good.
+    If each restored the value that it found, overlapping callers would leave BLAS on one thread permanently.
     """
 
     def __init__(self) -> None:
@@ -35,11 +35,11 @@ class _SerialBlas:
 
     @contextmanager
     def __call__(self) -> Iterator[int]:
-        """Keep BLAS on one thread, and give the number that it had."""
+        """Keep BLAS on one thread, and yield the number that it had."""
         with self._lock:
             if self._callers == 0:
                 allowed = [library["num_threads"] for library in _blas().info()]
-                # Apple's Accelerate cannot be asked.
+                # Apple's Accelerate does not report its threads.
                 self._threads = min(allowed) if allowed else cpu_count()
                 self._limit.enter_context(_blas().limit(limits=1))
             self._callers += 1
@@ -61,7 +61,7 @@ def in_threads(task: Callable[[Item], T], items: Sequence[Item], title: str | No
     With a `title`, progress is shown.
     """
     with serial_blas() as threads, ThreadPoolExecutor(threads) as executor:
-        contexts = [copy_context() for _ in items]  # a new thread would word its errors afresh
+        contexts = [copy_context() for _ in items]  # so that errors in threads name options alike
         run = executor.map if min(threads, len(items)) > 1 else map
         results = run(lambda context, item: context.run(task, item), contexts, items)
         return list(tqdm(results, title, len(items), leave=False) if title else results)

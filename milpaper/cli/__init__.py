@@ -19,7 +19,7 @@ class Commands(click.Group):
     """Reports a user's mistake, or a warning, without a traceback, and names options by their flags."""
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
-        if hasattr(sys.stdout, "reconfigure"):  # a console may lack a letter of ours, or of an id
+        if hasattr(sys.stdout, "reconfigure"):  # the console's encoding may lack some characters
             sys.stdout.reconfigure(errors="replace")
         return super().main(*args, **kwargs)
 

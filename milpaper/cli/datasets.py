@@ -11,16 +11,16 @@ from milpaper.datasets.sources import SOURCES
 
 @click.command()
 def datasets() -> None:
-    """List the benchmark datasets, and which are at hand.
+    """List the benchmark datasets, and which are available.
 
     \b
     Example:
       MILPAPER_DATA=~/mil-data milpaper datasets
     """
-    for name, bundled, at_hand in list_datasets().itertuples(index=False):
+    for name, bundled, available in list_datasets().itertuples(index=False):
         if bundled:
             state = "bundled"
-        elif at_hand:
+        elif available:
             state = "downloaded"
         else:
             state = f"missing: milpaper fetch {collection_of(name)}"

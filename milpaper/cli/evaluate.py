@@ -16,7 +16,7 @@ from milpaper.cli.inputs import (
     check_prototypes,
     data_options,
     describe,
-    files_behind,
+    input_files,
     jobs_option,
     load,
     number_classes,
@@ -27,15 +27,15 @@ from milpaper.methods import DEFAULT_METHODS, METHODS, can_balance, make_model
 from milpaper.mixture.posteriors import looks_like_text
 from milpaper.rivals import make_summary_classifier
 
-MANY = 50_000  # instances, beyond which comparing all pairs of them takes too long
+MANY_INSTANCES = 50_000  # beyond this, comparing all pairs of them takes too long
 
 
 @click.command()
 @click.argument("source", metavar="DATA")
 @click.option("--out", type=OUTPUT, help="Save the table as .csv, .tsv or .xlsx.")
-@click.option("--scores", type=OUTPUT, help="Likewise, each bag's score from the fold that held it out.")
+@click.option("--scores", type=OUTPUT, help="Save each bag's held-out score, in the same formats.")
 @click.option("--figure", type=OUTPUT, help="Save a figure of the table as .png, .pdf or .svg.")
-@click.option("--roc", type=OUTPUT, help="Likewise, the ROC curves.")
+@click.option("--roc", type=OUTPUT, help="Save the ROC curves, in the same formats.")
 @click.option(
     "--method",
     "methods",
@@ -72,12 +72,12 @@ def evaluate(
       milpaper evaluate clean1.data --bag 0 --label -1 --out scores.csv --figure scores.png
     """
     wanted = [(out, TABLES), (scores, TABLES), (figure, FIGURES), (roc, FIGURES)]
-    check_outputs(wanted, files_behind(source, reading["labels"]))
+    check_outputs(wanted, input_files(source, reading["labels"]))
     check_prototypes(methods or DEFAULT_METHODS, max_prototypes)
     data = load(source, reading)
     y, names = number_classes(data, reading["pos_label"])
     click.echo(describe(data, y, names))
-    is_large = bag_sizes(data.bags).sum() > MANY
+    is_large = bag_sizes(data.bags).sum() > MANY_INSTANCES
     models = {
         method: make_model(method, scale, max_prototypes, class_weight=class_weight, n_classes=len(names))
         for method in methods or _default_methods(data, is_large, class_weight)
@@ -85,14 +85,14 @@ def evaluate(
     # Each process would get a copy of large bags, whose methods use all cores by themselves.
     workers = Workers(1 if is_large else jobs, progress=sys.stderr.isatty())
     truth = [each == names[1] for each in data.instance_y] if data.instance_y and len(names) == 2 else None
-    rivals = models | {"size": make_summary_classifier("size")}
+    with_baseline = models | {"size": make_summary_classifier("size")}
     held_out = held_out_scores(
-        rivals, data.bags, y, groups=data.groups, instance_y=truth, n_folds=folds, workers=workers
+        with_baseline, data.bags, y, groups=data.groups, instance_y=truth, n_folds=folds, workers=workers
     )
     table = summarise_scores(held_out)
     click.echo(f"\n{held_out['fold'].nunique()}-fold cross-validation, in percent (standard error)")
     print_scores(table, names)
-    click.echo("\nThe baseline size knows only how many instances a bag has.")
+    click.echo("\nThe baseline 'size' uses only the number of instances in a bag.")
     if methods:  # the files hold what was asked for
         table, held_out = (each[each["method"] != "size"] for each in (table, held_out))
     table = table.rename(columns={f"recall_{number}": f"recall_{name}" for number, name in enumerate(names)})
@@ -110,11 +110,11 @@ def _default_methods(data: Dataset, is_large: bool, class_weight: str | None) ->
     is_sparse = issparse(data.bags[0]) or not is_large and looks_like_text(data.bags)
     for applies, reason, is_able in [
         (is_sparse, "The bags are sparse", lambda name: not METHODS[name].needs_dense),
-        (is_large, "The instances are many", lambda name: METHODS[name].linear),
-        (class_weight, "The classes are to be balanced", can_balance),
+        (is_large, "There are many instances", lambda name: METHODS[name].linear),
+        (class_weight, "--class-weight is set", can_balance),
     ]:
         if applies and (unable := [method for method in methods if not is_able(method)]):
-            click.echo(f"Note: {reason}, so these are left out: {', '.join(unable)}.", err=True)
+            click.echo(f"Note: {reason}, so these methods are left out: {', '.join(unable)}.", err=True)
             methods = [method for method in methods if method not in unable]
     return methods
 
@@ -122,17 +122,17 @@ def _default_methods(data: Dataset, is_large: bool, class_weight: str | None) ->
 def _protocol(data: Dataset) -> str:
     if data.groups is None:
         return (
-            "The folds are stratified by class. The 95% intervals come from resampling bags.\n"
-            "Bags count as independent: if some share a patient or a site, set --group."
+            "The folds are stratified by class. The 95% confidence intervals come from resampling bags.\n"
+            "Bags are assumed independent: if some share a patient or a site, set --group."
         )
     return (
         "The folds are stratified by class, and keep each group whole.\n"
-        "The 95% intervals come from resampling groups."
+        "The 95% confidence intervals come from resampling groups."
     )
 
 
 def _scaling(methods: list[str], scale: bool) -> str:
-    """Scaling can matter more than the method."""
+    """Say which methods got scaled features, since that can matter more than the method."""
     own = [method for method in methods if METHODS[method].scales]
     others = [method for method in methods if method not in own]
     lines = [f"Scaled by the method itself: {', '.join(own)}."] if own else []

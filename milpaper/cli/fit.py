@@ -13,7 +13,7 @@ from milpaper.cli.inputs import (
     check_prototypes,
     data_options,
     describe,
-    files_behind,
+    input_files,
     load,
     method_option,
     number_classes,
@@ -35,9 +35,9 @@ SETTINGS = ("scale", "max_prototypes", "class_weight")
 def fit(source: str, out: Path, method: str, **options: Any) -> None:
     """Train on DATA, and save the model for `milpaper predict`.
 
-    The file holds training instances as they are: up to about 6,000 with the default method, which is all
-    of a small study, and every one with some others. Guard it as you guard the data. Opening a model file
-    runs code, so use only one that comes from someone you trust. In Python:
+    The file contains raw training instances: up to about 6,000 with the default method, which is all of a
+    small study, and all of them with some other methods. Protect it as you protect the data. Opening a model
+    file runs code, so use only one that comes from someone you trust. In Python:
     milpaper.load_model("model.joblib")
 
     \b
@@ -45,9 +45,9 @@ def fit(source: str, out: Path, method: str, **options: Any) -> None:
       milpaper fit train.csv --out model.joblib
       milpaper fit slides --labels slides.csv --group case_id --out model.joblib
     """
-    check_outputs([(out, [MODEL_ENDING])], files_behind(source, options["labels"]))
-    known, saved = prepare(source, method, options)
-    train(saved, known).save(out)
+    check_outputs([(out, [MODEL_ENDING])], input_files(source, options["labels"]))
+    data, saved = prepare(source, method, options)
+    train(saved, data).save(out)
     click.echo(f"Wrote {out}")
 
 
@@ -55,19 +55,19 @@ def prepare(source: str, method: str, options: Reading) -> tuple[Dataset, SavedM
     """The training data with its classes numbered, and a model that is still to be fitted."""
     check_prototypes([method], options["max_prototypes"])
     reading = {name: value for name, value in options.items() if name not in SETTINGS}
-    known = load(source, reading)
-    seen = {"classes": [] if known.y is None else np.unique(known.y).tolist()}  # before any are pooled
-    known.y, names = number_classes(known, reading["pos_label"])
+    data = load(source, reading)
+    seen = {"classes": [] if data.y is None else np.unique(data.y).tolist()}  # before any are pooled
+    data.y, names = number_classes(data, reading["pos_label"])
     settings = {name: options[name] for name in SETTINGS}
     model = make_model(method, **settings, n_classes=len(names), verbose=sys.stderr.isatty())
-    return known, SavedModel(model, method, names, known.feature_names, known.roles | seen)
+    return data, SavedModel(model, method, names, data.feature_names, data.roles | seen)
 
 
-def train(saved: SavedModel, known: Dataset) -> SavedModel:
-    click.echo(f"Training the method {saved.method!r} on {describe(known, known.y, saved.classes)}")
-    model = saved.fit(known).model[-1]
+def train(saved: SavedModel, data: Dataset) -> SavedModel:
+    click.echo(f"Training the method {saved.method!r} on {describe(data, data.y, saved.classes)}")
+    model = saved.fit(data).model[-1]
     if hasattr(model, "held_out_auc_"):
         interval = model.held_out_interval_
-        spread = " (95% interval {:.0f} to {:.0f})".format(*interval) if interval else f". {NO_INTERVAL}"
+        spread = " (95% CI {:.0f} to {:.0f})".format(*interval) if interval else f". {NO_INTERVAL}"
         click.echo(f"Held-out AUC of the training bags: {model.held_out_auc_:.0f}{spread}")
     return saved

@@ -1,4 +1,4 @@
-"""The arguments that the commands share, and the data behind them."""
+"""The arguments that the commands share, and loading the data that they name."""
 
 import warnings
 from collections.abc import Callable, Sequence
@@ -21,7 +21,7 @@ from milpaper.datasets.readers import read_bags
 from milpaper.datasets.readers.cells import match_label
 from milpaper.datasets.readers.folder import list_files
 from milpaper.datasets.readers.options import Options
-from milpaper.methods import METHODS, has_setting
+from milpaper.methods import METHODS, has_parameter
 
 Reading = dict[str, Any]  # arguments of read_bags, as click collects them
 
@@ -50,22 +50,20 @@ _OPTIONS = [
     click.option(
         "--group-pattern", metavar="REGEX", help="The part of the id, or of --group, that is the group."
     ),
-    click.option("--independent", is_flag=True, help="Or say that no two bags belong together."),
+    click.option("--independent", is_flag=True, help="The bags are independent, and have no groups."),
     click.option("--ignore", metavar="COLUMN", multiple=True, help="Not a feature. May be repeated."),
     click.option("--features", metavar="COLUMN", multiple=True, help="Use only these. May be repeated."),
-    click.option("--keep", metavar="COLUMN", multiple=True, help="A feature after all. May be repeated."),
-    click.option("--pos-label", metavar="LABEL", help="The positive class, to set against the rest."),
+    click.option("--keep", metavar="COLUMN", multiple=True, help="Keep as a feature. May be repeated."),
+    click.option("--pos-label", metavar="LABEL", help="The positive class, against all others."),
     click.option("--instance-labels", is_flag=True, help="The labels belong to instances, not to bags."),
     click.option("--sep", help="The separator, such as ';' or tab."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option("--encoding", default="utf-8", show_default=True, help="Such as cp1252 or utf-16."),
     click.option("--header/--no-header", default=None, help="Whether the first row names the columns."),
-    click.option("--skip-rows", type=click.IntRange(0), default=0, help="Rows above the table."),
+    click.option("--skip-rows", type=click.IntRange(0), default=0, help="Rows to skip above the table."),
     click.option("--sheet", help="The sheet of a workbook."),
     click.option("--scale", is_flag=True, help="Standardise the features for the papers' methods too."),
-    click.option(
-        "--class-weight", type=click.Choice(["balanced"]), help="Let a rare class count as much as any."
-    ),
+    click.option("--class-weight", type=click.Choice(["balanced"]), help="Give all classes equal weight."),
     click.option(
         "--max-prototypes", type=click.IntRange(2), help="Sample this many prototypes, for large data."
     ),
@@ -80,28 +78,28 @@ def data_options(command: Callable) -> Callable:
 
 def load(source: str, reading: Reading) -> Dataset:
     """A file or a folder if there is one, else a dataset of the catalogue."""
-    # The commands' --pos-label serves the labels of bags too, but only later.
+    # For bag labels, --pos-label is applied later, by number_classes.
     reading = reading if reading.get("instance_labels") else reading | {"pos_label": None}
-    if is_users(source) or source not in DATASETS and (Path(source).suffix or reading.get("labels")):
+    if is_user_data(source) or source not in DATASETS and (Path(source).suffix or reading.get("labels")):
         return read_bags(source, **reading)
     data = load_dataset(source)
     Options(**reading).refuse(sorted(set(reading) - {"skip_labels"}), f"{source!r}, which is not a file")
     return data
 
 
-def is_users(source: str) -> bool:
-    """Whether `source` is a file, or a folder of bags. One of downloads may be named like a dataset."""
+def is_user_data(source: str) -> bool:
+    """Whether `source` is a file, or a folder of bags. A folder of downloads may have a dataset's name."""
     if source in DATASETS and Path(source).is_dir():
         downloads = {Path(name).name for name in files_of(collection_of(source))}
         return any(path.name not in downloads for path in Path(source).glob("[!.]*"))
     return Path(source).exists()
 
 
-def files_behind(*sources: str | None) -> list[Path]:
+def input_files(*sources: str | None) -> list[Path]:
     """The files that loading these reads."""
     paths = []
     for source in filter(None, sources):
-        if is_users(source) or source not in DATASETS:
+        if is_user_data(source) or source not in DATASETS:
             paths += list_files(Path(source), None)[0] if Path(source).is_dir() else [Path(source)]
         else:
             paths += [store().abspath / name for name in files_of(collection_of(source))]
@@ -139,7 +137,7 @@ def number_classes(data: Dataset, typed: str | None) -> tuple[np.ndarray, list[L
 
 
 def check_prototypes(methods: Sequence[str], max_prototypes: int | None) -> None:
-    if max_prototypes and not any(has_setting(method, "max_prototypes") for method in methods):
+    if max_prototypes and not any(has_parameter(method, "max_prototypes") for method in methods):
         raise ValueError(f"{option('max_prototypes')} cannot apply to {' or '.join(methods)}. Leave it out.")
 
 

@@ -1,4 +1,4 @@
-"""Showing scores, and writing tables for spreadsheets, never over an input."""
+"""Printing scores, and writing tables and figures without overwriting an input."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -23,7 +23,7 @@ OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
 
 def check_outputs(outputs: Iterable[tuple[Path | None, Collection[str]]], inputs: list[Path]) -> None:
-    """Refuse, before any work, a path that has the wrong ending, cannot be written, or is already in use."""
+    """Before any work, reject a path that has the wrong extension, is not writable, or is already in use."""
     taken = list(inputs)
     for path, endings in outputs:
         if path is None:

@@ -13,10 +13,10 @@ from milpaper.bags import Dataset
 from milpaper.bags.arrays import bag_sizes
 from milpaper.bags.options import option
 from milpaper.cli.fit import MODEL_ENDING, SETTINGS, prepare, train
-from milpaper.cli.inputs import Reading, data_options, files_behind, load, method_option
+from milpaper.cli.inputs import Reading, data_options, input_files, load, method_option
 from milpaper.cli.outputs import OUTPUT, TABLES, check_outputs, check_rows, print_scores, write_outputs
 from milpaper.datasets.readers.cells import match_label
-from milpaper.datasets.readers.options import FORMS, IDLE, ROLES
+from milpaper.datasets.readers.options import FORMATTING, ROLES, UNUSED
 from milpaper.evaluation.summary import score_table, summarise_scores
 from milpaper.methods import check_scores_instances
 from milpaper.mixture import MixtureClassifier
@@ -29,7 +29,7 @@ from milpaper.saved import SavedModel, load_model
 @click.option(
     "--out", type=OUTPUT, required=True, help="Each bag's id, label and score: .csv, .tsv or .xlsx."
 )
-@click.option("--instances", type=OUTPUT, help="Likewise, each instance's score from the same model.")
+@click.option("--instances", type=OUTPUT, help="Each instance's score, in the same formats.")
 @method_option
 @data_options
 def predict(source: str, new: str, out: Path, instances: Path | None, method: str, **options: Any) -> None:
@@ -47,36 +47,36 @@ def predict(source: str, new: str, out: Path, instances: Path | None, method: st
       milpaper predict model.joblib slides --labels second-cohort.csv --out bags.csv
       milpaper predict train.xlsx new.xlsx --pos-label ill --out bags.xlsx --instances cells.xlsx
     """
-    check_outputs([(out, TABLES), (instances, TABLES)], files_behind(source, new, options["labels"]))
+    check_outputs([(out, TABLES), (instances, TABLES)], input_files(source, new, options["labels"]))
     context = click.get_current_context()
     given = [name for name in context.params if context.get_parameter_source(name) != ParameterSource.DEFAULT]
-    known = None
+    training = None
     if Path(source).suffix.lower() == MODEL_ENDING:
         for name in set(given) & {"method", "pos_label", "instance_labels", *SETTINGS}:
             raise ValueError(f"{option(name)} cannot apply to a model that is already trained. Leave it out.")
         saved = load_model(source)
     else:
-        known, saved = prepare(source, method, options)
-        idle = IDLE.get(Path(new).suffix.lower(), FORMS) if Path(source).is_file() else FORMS
-        given = [name for name in given if name in FORMS and name not in idle]
-    unknown = load_new(new, saved, {name: options[name] for name in given if name in options})
+        training, saved = prepare(source, method, options)
+        unused = UNUSED.get(Path(new).suffix.lower(), FORMATTING) if Path(source).is_file() else FORMATTING
+        given = [name for name in given if name in FORMATTING and name not in unused]
+    data = load_new(new, saved, {name: options[name] for name in given if name in options})
     if instances:
         check_scores_instances(saved.model)
-        check_rows(instances, bag_sizes(unknown.bags).sum())
-    if known:
-        train(saved, known)
-    scores = saved.decision_function(unknown.bags, ids=unknown.bag_ids)
-    tables = {out: _bag_table(saved, unknown, scores)}
+        check_rows(instances, bag_sizes(data.bags).sum())
+    if training:
+        train(saved, training)
+    scores = saved.decision_function(data.bags, ids=data.bag_ids)
+    tables = {out: _bag_table(saved, data, scores)}
     if instances:
-        tables[instances] = _instance_table(saved, unknown)
-    click.echo(f"Labelled {len(scores)} bags, with {bag_sizes(unknown.bags).sum()} instances")
+        tables[instances] = _instance_table(saved, data)
+    click.echo(f"Labelled {len(scores)} bags, with {bag_sizes(data.bags).sum()} instances")
     write_outputs(tables)
-    _compare_with_labels(saved, unknown, scores)
+    _compare_with_labels(saved, data, scores)
 
 
 def load_new(new: str, saved: SavedModel, given: Reading) -> Dataset:
     """NEW, read with the `given` options, and otherwise with the roles that the training columns had."""
-    usable = [name for name in ROLES if name not in IDLE.get(Path(new).suffix.lower(), ())]
+    usable = [name for name in ROLES if name not in UNUSED.get(Path(new).suffix.lower(), ())]
     if not Path(new).is_file() and "labels" not in given:
         usable = ["ignore", "features"] if Path(new).is_dir() else []
     elif Path(new).is_file():
@@ -118,8 +118,8 @@ def _bag_table(saved: SavedModel, data: Dataset, scores: np.ndarray) -> pd.DataF
     """A bag without instances gets a row without a score."""
     columns = {"label": saved.labels_of(scores), **_columns("score", scores, saved)}
     if saved.is_calibrated:
-        chances = saved.probabilities_of(scores)
-        columns |= _columns("probability", chances[:, 1] if scores.ndim == 1 else chances, saved)
+        probabilities = saved.probabilities_of(scores)
+        columns |= _columns("probability", probabilities[:, 1] if scores.ndim == 1 else probabilities, saved)
     return pd.DataFrame(columns, data.bag_ids).reindex(data.bag_ids + data.skipped).reset_index(names="bag")
 
 
@@ -137,11 +137,11 @@ def _instance_table(saved: SavedModel, data: Dataset) -> pd.DataFrame:
 
 def _compare_with_labels(saved: SavedModel, data: Dataset, scores: np.ndarray) -> None:
     """Show the AUC and the recalls of those bags that have a label. The labels change no prediction."""
-    known = pd.DataFrame({"label": data.y, "group": data.groups}, data.bag_ids)
+    truth = pd.DataFrame({"label": data.y, "group": data.groups}, data.bag_ids)
     if data.bag_info is not None:
-        columns = [data.roles.get(role) for role in known]
-        known = data.bag_info.reindex(columns=columns).set_axis(list(known), axis=1)
-    if (labels := known["label"].reset_index(drop=True).dropna().astype(str)).empty:
+        columns = [data.roles.get(role) for role in truth]
+        truth = data.bag_info.reindex(columns=columns).set_axis(list(truth), axis=1)
+    if (labels := truth["label"].reset_index(drop=True).dropna().astype(str)).empty:
         return
     numbers = dict.fromkeys(saved.reading.get("classes", []), 0)  # pooled classes count as negative
     numbers |= {label: number for number, label in enumerate(saved.classes)}
@@ -152,9 +152,9 @@ def _compare_with_labels(saved: SavedModel, data: Dataset, scores: np.ndarray) -
             stacklevel=2,
         )
         return
-    names = np.where(known["group"].isna(), range(len(known)), known["group"].astype(object))
+    names = np.where(truth["group"].isna(), range(len(truth)), truth["group"].astype(object))
     groups = pd.factorize(names)[0]
     table = score_table(y.index, groups[y.index], y.to_numpy(), scores[y.index])
     click.echo(f"\nAgainst the labels of {len(labels)} bags, in percent")
     print_scores(summarise_scores(table.assign(method=saved.method, fold=0), refitted=False), saved.classes)
-    click.echo("\nThis is a test only if the model was trained on none of these bags, or their patients.")
+    click.echo("\nThis is a valid test only if none of these bags, or their patients, were in training.")

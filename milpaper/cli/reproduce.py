@@ -1,4 +1,4 @@
-"""`milpaper reproduce`. It alone reaches into the laboratory, and only when it is called."""
+"""`milpaper reproduce`. It imports the experiments only when it is called."""
 
 import sys
 from pathlib import Path
@@ -36,7 +36,7 @@ class ListsExperiments(click.Command):
 def reproduce(
     names: tuple[str, ...], out: Path, jobs: int, resume: bool, require_all: bool, overwrite: bool
 ) -> None:
-    """Run the named experiments, or all of them, on the datasets at hand.
+    """Run the named experiments, or all of them, on the available datasets.
 
     \b
     Examples:

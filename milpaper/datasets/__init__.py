@@ -1,4 +1,4 @@
-"""The catalogue of benchmarks, drawn problems, and readers for users' files."""
+"""The catalogue of benchmarks, simulated problems, and readers for users' files."""
 
 from milpaper.datasets.catalogue import list_datasets, load_dataset
 from milpaper.datasets.readers import read_bags

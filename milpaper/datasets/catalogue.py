@@ -9,7 +9,7 @@ import pandas as pd
 
 from milpaper.bags import Dataset
 from milpaper.bags.options import check_option
-from milpaper.datasets.download import faults, locate
+from milpaper.datasets.download import locate, unusable_files
 from milpaper.datasets.rare import DRAWN
 from milpaper.datasets.raw import read_bundled
 from milpaper.datasets.sources import SOURCES
@@ -40,12 +40,12 @@ CLASSICS = ["musk1", "musk2", "elephant", "tiger", "fox"]
 
 
 def _three_at_most(names: list[str]) -> list[str]:
-    """Those a quarter, a half and three quarters of the way through, so that no result has a say."""
+    """Those a quarter, a half and three quarters of the way through, so that results play no part."""
     return list(dict.fromkeys(names[len(names) * quarter // 4] for quarter in (1, 2, 3)))
 
 
 #: Those on which methods are compared: each dataset with bags of its own, and three each of Corel, SIVAL
-#: and Birds. Newsgroups has three without its hockey.
+#: and Birds. Newsgroups has three besides its hockey problem.
 FIELD = [name for names in COLLECTIONS.values() for name in _three_at_most(names) if name != HOCKEY]
 
 
@@ -88,12 +88,12 @@ def by_collection(names: Iterable[str]) -> dict[str, list[str]]:
 def at_hand(names: Iterable[str]) -> list[str]:
     """Those of the datasets that load without a download."""
     groups = by_collection(names)
-    usable = [collection for collection in groups if not faults(collection)]
+    usable = [collection for collection in groups if not unusable_files(collection)]
     return [name for collection in usable for name in groups[collection]]
 
 
 def list_datasets() -> pd.DataFrame:
-    """The catalogue: each dataset's name, whether it is bundled, and whether it is at hand."""
+    """The catalogue: each dataset's name, whether it is bundled, and whether it is available (at_hand)."""
     table = pd.DataFrame({"dataset": DATASETS})
     table["bundled"] = table["dataset"].map(is_bundled)
     table["at_hand"] = table["dataset"].isin(at_hand(DATASETS))
@@ -114,9 +114,9 @@ def load_collection(collection: str, *, download: bool = False) -> Dataset:
 def load_dataset(name: str, *, download: bool = False) -> Dataset:
     """Load a benchmark, such as "musk1", "corel/horses" or "sival/apple", with labels 0 and 1.
 
-    The network is used only with ``download=True``. Birds, "newsgroups/hockey" and the drawn problems, whose
-    names start with "rare" or "faint", have instance labels. SIVAL has its ten scenes as `groups`. The bags
-    of "web" and of "trec/1" to "trec/10" are sparse.
+    The network is used only with ``download=True``. Birds, "newsgroups/hockey" and the simulated problems,
+    whose names start with "rare" or "faint", have instance labels. SIVAL has its ten scenes as `groups`. The
+    bags of "web" and of "trec/1" to "trec/10" are sparse.
 
     Examples
     --------

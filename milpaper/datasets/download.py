@@ -31,12 +31,12 @@ def files_of(collection: str) -> list[str]:
     return [name for name in store().registry if name.startswith(start)] if start else []
 
 
-def faults(collection: str) -> list[Path]:
+def unusable_files(collection: str) -> list[Path]:
     """Those of a collection's files that are missing, or whose checksum is wrong."""
     from pooch import file_hash
 
-    kept = store()
-    wanted = {kept.abspath / name: kept.registry[name] for name in files_of(collection)}
+    files = store()
+    wanted = {files.abspath / name: files.registry[name] for name in files_of(collection)}
     return [path for path, checksum in wanted.items() if not path.is_file() or file_hash(path) != checksum]
 
 
@@ -44,17 +44,17 @@ def locate(collection: str, *, download: bool = False, progress: bool = False) -
     """The path that a downloadable collection's reader takes, after checking every file in it."""
     from pooch import HTTPDownloader
 
-    def save(url: str, temporary: str, kept: "Pooch") -> None:
+    def save(url: str, temporary: str, files: "Pooch") -> None:
         # Only its owner may read a temporary file. A new one in its place gets ordinary permissions.
         os.remove(temporary)
-        HTTPDownloader(progressbar=progress, timeout=TIMEOUT)(url, temporary, kept)
+        HTTPDownloader(progressbar=progress, timeout=TIMEOUT)(url, temporary, files)
 
     for name in files_of(collection) if download else []:
         try:
             store().fetch(name, downloader=save)
         except (OSError, ValueError) as error:
             raise OSError(f"Could not download {store().get_url(name)}: {error}") from error
-    if unusable := faults(collection):
+    if unusable := unusable_files(collection):
         raise FileNotFoundError(
             f"{unusable[0]} is missing or corrupt. Run `milpaper fetch {collection}`, pass download=True, "
             "or set MILPAPER_DATA to a folder that has it."

@@ -1,6 +1,6 @@
-"""Drawn problems in which one or a few instances among many make a bag positive, and their opposite.
+"""Simulated problems with a rare concept (a few clear witnesses) or a faint one (many weak witnesses).
 
-The real benchmarks have small bags that are full of clear witnesses, so they show neither of these ends.
+The real benchmarks have small bags with many clear witnesses, so they cover neither extreme.
 """
 
 from collections.abc import Callable
@@ -14,12 +14,12 @@ from milpaper.datasets.raw import read_bundled
 Random = np.random.RandomState
 
 
-def hide(background: np.ndarray, witnesses: np.ndarray, rng: Random) -> Dataset:
+def plant_witnesses(background: np.ndarray, witnesses: np.ndarray, rng: Random) -> Dataset:
     """Put witnesses into the first bags, at random places. Both have shape (bags, instances, features)."""
     truth = np.zeros(background.shape[:2], dtype=int)
-    for bag, labels, hidden in zip(background, truth, witnesses):
-        places = rng.choice(len(bag), len(hidden), replace=False)
-        bag[places] = hidden
+    for bag, labels, planted in zip(background, truth, witnesses):
+        places = rng.choice(len(bag), len(planted), replace=False)
+        bag[places] = planted
         labels[places] = 1
     return Dataset(list(background), truth.max(axis=1), instance_y=list(truth))
 
@@ -28,7 +28,7 @@ def points(rng: Random, size: int, faint: int = 0) -> Dataset:
     """One point in a tight cluster, on a square that covers it. `faint` more features are slight noise."""
     background = np.dstack([rng.uniform(-3, 3, (100, size, 2)), rng.normal(0, 0.01, (100, size, faint))])
     witnesses = np.dstack([rng.normal(1, 0.1, (50, 1, 2)), rng.normal(0, 0.01, (50, 1, faint))])
-    return hide(background, witnesses, rng)
+    return plant_witnesses(background, witnesses, rng)
 
 
 def digits(rng: Random, digit: int) -> Dataset:
@@ -37,36 +37,36 @@ def digits(rng: Random, digit: int) -> Dataset:
 
     images, labels = load_digits(return_X_y=True)
     background = rng.permutation(images[labels != digit])[:1600].reshape(80, 20, -1)
-    return hide(background, rng.permutation(images[labels == digit])[:40, None], rng)
+    return plant_witnesses(background, rng.permutation(images[labels == digit])[:40, None], rng)
 
 
 def slides(rng: Random, lesion: str) -> Dataset:
-    """Two of 200 patches. A slide mixes six tissues in shares of its own, and has a tint of its own.
+    """Two of 200 patches. A slide mixes six tissues in its own proportions, and has its own offset.
 
     The lesion is a seventh tissue ("apart"), or any tissue moved in one direction ("shifted"), or any
     tissue moved in a new direction each time ("unlike").
     """
     tissues = rng.normal(0, 0.8, (7, 48))
-    kinds = np.array([rng.choice(6, 200, p=shares) for shares in rng.dirichlet([2] * 6, 60)])
-    ways = rng.normal(size=(30, 2, 48) if lesion == "unlike" else 48)
+    kinds = np.array([rng.choice(6, 200, p=proportions) for proportions in rng.dirichlet([2] * 6, 60)])
+    directions = rng.normal(size=(30, 2, 48) if lesion == "unlike" else 48)
     length = 8 if lesion == "unlike" else 5
-    moved = tissues[kinds[:30, :2]] + ways / np.linalg.norm(ways, axis=-1, keepdims=True) * length
-    clean = hide(tissues[kinds], tissues[np.full((30, 2), 6)] if lesion == "apart" else moved, rng)
+    moved = tissues[kinds[:30, :2]] + directions / np.linalg.norm(directions, axis=-1, keepdims=True) * length
+    clean = plant_witnesses(tissues[kinds], tissues[np.full((30, 2), 6)] if lesion == "apart" else moved, rng)
     bags = [rng.normal(bag + rng.normal(0, 0.3, 48)) for bag in clean.bags]
     return Dataset(bags, clean.y, instance_y=clean.instance_y)
 
 
 def spiked(rng: Random) -> Dataset:
-    """Real instances of Protein, dealt out anew. Two in 300 are raised by 3 SD in two of their 8 features."""
+    """Protein's instances in random bags. Two in 300 are raised by 3 SD in two of their 8 features."""
     instances = rng.permutation(np.unique(np.vstack(read_bundled("protein").bags), axis=0))
     background, spare = np.split(instances, [40 * 300])
     witnesses = spare[:40] + 3 * instances.std(axis=0) * (np.arange(8) < 2)
-    return hide(background.reshape(40, 300, -1), witnesses.reshape(20, 2, -1), rng)
+    return plant_witnesses(background.reshape(40, 300, -1), witnesses.reshape(20, 2, -1), rng)
 
 
 def faint(rng: Random, size: int, moved: int, shift: float) -> Dataset:
-    """Noise in 32 features. Many instances are `moved` in each, too slightly for any one of them to tell."""
-    return hide(rng.normal(size=(60, size, 32)), rng.normal(shift, size=(30, moved, 32)), rng)
+    """Noise in 32 features. In a positive bag, `moved` instances shift too little to detect singly."""
+    return plant_witnesses(rng.normal(size=(60, size, 32)), rng.normal(shift, size=(30, moved, 32)), rng)
 
 
 RARE: dict[str, Callable[[Random], Dataset]] = {

@@ -33,7 +33,7 @@ def read_bundled(name: str) -> Dataset:
             features = arrays["features"].astype(float)
         else:
             features = csr_array((arrays["data"], arrays["indices"], arrays["indptr"]))
-        return Dataset(_cut(features, arrays["starts"]), arrays["classes"])
+        return Dataset(_split_at(features, arrays["starts"]), arrays["classes"])
 
 
 def read_transposed(folder: Path) -> Dataset:
@@ -41,7 +41,7 @@ def read_transposed(folder: Path) -> Dataset:
     features = np.loadtxt(folder / "data.csv").T.copy()
     starts = _starts(np.loadtxt(folder / "bagids.csv"))
     labels = np.maximum.reduceat(np.loadtxt(folder / "labels.csv"), starts)
-    return Dataset(_cut(features, starts), (labels > 0).astype(int))
+    return Dataset(_split_at(features, starts), (labels > 0).astype(int))
 
 
 def read_sival(folder: Path) -> Dataset:
@@ -57,7 +57,7 @@ def read_sival(folder: Path) -> Dataset:
     features = rows[:, 1:-1].copy()
     classes = rows[starts, -1].astype(int)
     scenes = np.delete(np.arange(25 * 60) % 60 // 6, SIVAL_MISSING)
-    return Dataset(_cut(features[starts[0] :], starts - starts[0]), classes, groups=scenes)
+    return Dataset(_split_at(features[starts[0] :], starts - starts[0]), classes, groups=scenes)
 
 
 def read_birds(folder: Path) -> Dataset:
@@ -68,15 +68,15 @@ def read_birds(folder: Path) -> Dataset:
     rows = rows[labelled]
     species = species[labelled]
     starts = _starts(rows[:, 0])
-    return Dataset(_cut(rows[:, 1:].copy(), starts), instance_y=_cut(species, starts))
+    return Dataset(_split_at(rows[:, 1:].copy(), starts), instance_y=_split_at(species, starts))
 
 
 def read_hockey(path: Path) -> Dataset:
     """A row for each post: its bag's id and label, its own id and label, and its features."""
     rows = np.loadtxt(path, comments="%")
     starts = _starts(rows[:, 0])
-    instance_y = _cut(rows[:, 3].astype(int), starts)
-    return Dataset(_cut(rows[:, 4:].copy(), starts), rows[starts, 1].astype(int), instance_y=instance_y)
+    instance_y = _split_at(rows[:, 3].astype(int), starts)
+    return Dataset(_split_at(rows[:, 4:].copy(), starts), rows[starts, 1].astype(int), instance_y=instance_y)
 
 
 def read_trec(path: Path) -> Dataset:
@@ -84,10 +84,10 @@ def read_trec(path: Path) -> Dataset:
     arrays = loadmat(path)
     starts = _starts(arrays["bag_ids"].ravel())
     labels = np.maximum.reduceat(arrays["labels"].toarray().ravel(), starts)
-    return Dataset(_cut(csr_array(arrays["features"]), starts), (labels > 0).astype(int))
+    return Dataset(_split_at(csr_array(arrays["features"]), starts), (labels > 0).astype(int))
 
 
-def _cut(instances: Bag, starts: np.ndarray) -> Bags:
+def _split_at(instances: Bag, starts: np.ndarray) -> Bags:
     return split_instances(instances, np.diff(starts, append=instances.shape[0]))
 
 

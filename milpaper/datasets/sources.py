@@ -10,7 +10,7 @@ from milpaper.datasets.raw import read_birds, read_hockey, read_sival, read_tran
 
 
 class Collection(NamedTuple):
-    """Bags that one or more problems share. Without `files`, they are drawn, or in data/bundled.
+    """Bags that one or more problems share. Without `files`, they are simulated, or in data/bundled.
 
     `files` is how their names start in data/registry.txt, and `read` takes that path in the download folder.
     `classes` names the classes 1, 2, ..., with spaces between them. Each is the positive class of a dataset

@@ -1,4 +1,4 @@
-"""Problems whose instance labels are known, because we draw them."""
+"""Simulated problems, in which the instance labels are known."""
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -69,13 +69,13 @@ def make_mixture_bags(
 ) -> Dataset:
     """Bags that follow Eq. 1 of the second paper, on the polygon of Gehler and Chapelle.
 
-    Each instance of a positive bag is from the concept with probability `alpha`, and a bag that drew
-    none gets one. Points are uniform within their region. `instance_y` holds the true labels.
-    With `fixed_count`, every positive bag has ``round(alpha * bag_size)`` concept instances instead.
+    Each instance of a positive bag is from the concept with probability `alpha`, and a bag that would have
+    none gets one. Points are uniform within their region. `instance_y` holds the true labels. With
+    `fixed_count`, every positive bag has ``round(alpha * bag_size)`` concept instances instead.
     """
     rng = check_random_state(random_state)
     y = _labels(n_positive, n_negative, bag_size)
-    concept = draw_instance_labels(alpha, y, bag_size, rng, fixed_count).ravel()
+    concept = sample_instance_labels(alpha, y, bag_size, rng, fixed_count).ravel()
     points = np.empty((len(concept), 2))
     wrong = np.arange(len(concept))
     while len(wrong):
@@ -95,13 +95,13 @@ def make_digit_bags(
 ) -> Dataset:
     """Bags of scikit-learn's 8 × 8 digits, in which `digit` is the concept. No image is used twice.
 
-    The instance labels are drawn as in :func:`make_mixture_bags`. There are about 180 images of a digit.
+    The instance labels are sampled as in :func:`make_mixture_bags`. There are about 180 images of a digit.
     """
     from sklearn.datasets import load_digits  # slow to import
 
     rng = check_random_state(random_state)
     y = _labels(n_positive, n_negative, bag_size)
-    concept = draw_instance_labels(alpha, y, bag_size, rng)
+    concept = sample_instance_labels(alpha, y, bag_size, rng)
     images, digits = load_digits(return_X_y=True)
     bags = np.empty((*concept.shape, images.shape[1]))
     for slots, supply in ((concept == 1, images[digits == digit]), (concept == 0, images[digits != digit])):
@@ -122,7 +122,7 @@ def make_cluster_bags(
     bag_size: int = 10,
     random_state: Seed = None,
 ) -> Dataset:
-    """Bags that can strain or break the mixture assumption, one way at a time.
+    """Bags that can violate the mixture assumption, in one way at a time.
 
     There are 11 Gaussian clusters, one on each axis at distance 3. The last is the concept.
 
@@ -138,7 +138,7 @@ def make_cluster_bags(
     """
     rng = check_random_state(random_state)
     y = _labels(n_positive, n_negative, bag_size)
-    concept = draw_instance_labels(alpha, y, bag_size, rng)
+    concept = sample_instance_labels(alpha, y, bag_size, rng)
     sign = 2 * y[:, None] - 1
     last_five = rng.random_sample(concept.shape) < (1 - class_effect * sign) / 2
     cluster = np.where(concept, 10, 5 * last_five + rng.randint(5, size=concept.shape))
@@ -148,14 +148,14 @@ def make_cluster_bags(
     return Dataset(list(bags), y, instance_y=list(concept))
 
 
-def draw_instance_labels(
+def sample_instance_labels(
     alpha: float, y: np.ndarray, bag_size: int, rng: np.random.RandomState, fixed_count: bool = False
 ) -> np.ndarray:
     """A row of 0 and 1 for each bag. A positive bag has at least one concept instance."""
     if not 0 < alpha <= 1:
         raise ValueError(f"alpha must be above 0 and at most 1; got {alpha!r}.")
-    drawn = round(alpha * bag_size) if fixed_count else rng.binomial(bag_size, alpha, len(y))
-    counts = y * np.maximum(drawn, 1)
+    sampled = round(alpha * bag_size) if fixed_count else rng.binomial(bag_size, alpha, len(y))
+    counts = y * np.maximum(sampled, 1)
     return (np.arange(bag_size) < counts[:, None]).astype(int)
 
 

@@ -33,7 +33,7 @@ def chunked_dissimilarities(A: Bags, B: Bags | None, pool: ColumnPooling, metric
 
 
 def _distinct(bags: Bags) -> tuple[Bags, np.ndarray]:
-    """One of each set of equal bags, so that rounding cannot part them, and each bag's place among those."""
+    """One of each set of equal bags, so that they get equal results, and each bag's index among those."""
     place: dict[tuple[bytes, ...], int] = {}
     keys = (tuple(sorted(instance_keys(bag))) for bag in bags)
     places = np.array([place.setdefault(key, len(place)) for key in keys])

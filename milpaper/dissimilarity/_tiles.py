@@ -26,9 +26,9 @@ TILE_ROWS = 2048
 TILE_COLUMNS = 128
 MAX_BAGS_IN_BLOCK = TILE_COLUMNS
 LARGE_BAG = 512  # such a bag is a block of its own, and so is never multiplied by itself
-MIN_FILL = 0.8  # a bag joins a block if it has at least this share of the block's size
-# The product form errs by about 1e-15 of the squared norms, so a result below this share of them may
-# miss a relative 1e-9. Such results are recomputed from differences.
+MIN_FILL = 0.8  # a bag joins a block if it has at least this fraction of the block's size
+# The matrix product has an error of about 1e-15 times the squared norms. A result below this fraction of
+# them may have a relative error above 1e-9, so it is recomputed from differences.
 SUSPECT = 1e-5
 
 

@@ -25,17 +25,17 @@ from milpaper.dissimilarity.measures import Measure
 from milpaper.dissimilarity.metrics import Metric
 from milpaper.dissimilarity.space import DissimilaritySpace
 
-NOISE = 1e-12  # of a squared distance from a matrix product, relative to a typical one
-CHECKED = 200
-GAIN = 15  # in AUC, which filling the zeros must bring to a 1-NN that is below chance
+NOISE = 1e-12  # the rounding error of a squared distance, relative to a typical one
+MAX_QUERIES = 200  # for each class, in the leave-one-out check
+MIN_GAIN = 15  # the AUC points that replacing the zeros must add to a 1-NN that is below chance
 
 
 def neighbour_score(squared_distances: np.ndarray, positive: np.ndarray) -> np.ndarray:
     """The 1-NN score n / (n + p), from the distances to the nearest negative and positive training bag.
 
     `squared_distances` has a column for each training bag.
-    Real data has identical bags, whose ties rounding noise must not break. So a distance within the
-    noise is zero, 0 / 0 is one half, and the score is rounded to nine decimals.
+    Real data has identical bags, and rounding errors must not break their ties. So a distance within the
+    rounding error is zero, 0 / 0 is one half, and the score is rounded to nine decimals.
     """
     noise = NOISE * squared_distances.mean(axis=1)
 
@@ -70,11 +70,11 @@ class NearestNeighbour(ClassifierMixin, BaseEstimator):
 def leave_one_out_auc(matrix: np.ndarray, positive: np.ndarray, prototypes: np.ndarray) -> float:
     """The AUC × 100 of the 1-NN on its own rows, each left out with its own columns, as a new bag would be.
 
-    `prototypes` has the row behind each column. At most `CHECKED` rows of each class are scored.
+    `prototypes` has the row that each column comes from. At most `MAX_QUERIES` rows of each class are scored.
     """
     rows = StandardScaler().fit_transform(matrix)
     classes = np.flatnonzero(positive), np.flatnonzero(~positive)
-    queries = np.concatenate([members[:: ceil(len(members) / CHECKED)] for members in classes])
+    queries = np.concatenate([members[:: ceil(len(members) / MAX_QUERIES)] for members in classes])
     distances = euclidean_distances(rows[queries], rows, squared=True)
     for squared, query in zip(distances, queries):
         own = rows[:, prototypes == query]
@@ -84,16 +84,16 @@ def leave_one_out_auc(matrix: np.ndarray, positive: np.ndarray, prototypes: np.n
 
 
 def fill_zeros(matrix: np.ndarray, positive: np.ndarray, prototypes: np.ndarray) -> np.ndarray:
-    """Replace each prototype's zero from itself by the mean of the rest of its column, if the 1-NN needs it.
+    """Replace each prototype's zero dissimilarity to itself by its column's mean, if the 1-NN needs that.
 
     Large bags match each other about equally well. The zeros are then outliers, which can reverse a ranking.
     """
     is_own = np.arange(len(matrix))[:, None] == prototypes
     filled = np.where(is_own, matrix.mean(axis=0, where=~is_own), matrix)
     before = leave_one_out_auc(matrix, positive, prototypes)
-    return (
-        filled if before < 50 and leave_one_out_auc(filled, positive, prototypes) > before + GAIN else matrix
-    )
+    if before < 50 and leave_one_out_auc(filled, positive, prototypes) > before + MIN_GAIN:
+        return filled
+    return matrix
 
 
 @dataclass(eq=False, repr=False)
@@ -123,8 +123,8 @@ class DissimilarityClassifier(BagClassifier):
     estimator_ : classifier
         The fitted classifier.
     zeros_filled_ : bool
-        Whether each prototype's zero from itself was replaced by the mean of its column. The 1-NN does that
-        only if it ranks left-out training bags below chance, and over 15 points better without the zeros.
+        Whether each prototype's zero dissimilarity to itself was replaced by the mean of its column. The 1-NN
+        does so only if its leave-one-out AUC is below chance, and the change adds over 15 points.
     classes_ : array of shape (2,)
         The two labels, sorted.
     pos_label_ : label
@@ -143,7 +143,7 @@ class DissimilarityClassifier(BagClassifier):
 
     @all_or_nothing
     def fit(self, X: BagsLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Fit the three steps. The prototypes come from `X` alone, and `groups` reach whatever asks."""
+        """Fit the three steps. Prototypes come only from `X`. The estimator gets `groups` if it asks."""
         check_training(X, y, groups)
         if self.measure != "precomputed":
             validate_bags(self, X, reset=True, accept_sparse=True)

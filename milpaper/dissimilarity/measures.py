@@ -53,7 +53,7 @@ PADDED: dict[Pooling, PaddedPooling] = {
 def bag_dissimilarity(
     a: BagLike, b: BagLike, *, measure: Measure = "meanmin", metric: Metric = "sqeuclidean"
 ) -> float:
-    """d(a → b): find each instance of `a` its nearest in `b`, and pool those distances (Section 3).
+    """d(a → b): pool the distances from each instance of `a` to its nearest in `b` (Section 3).
 
     This is the definition. For many bags, :func:`bag_dissimilarities` gives the same far faster.
 
@@ -64,9 +64,9 @@ def bag_dissimilarity(
     b : array or sparse matrix of shape (n_other_instances, n_features)
         The bag to measure to.
     measure : {"meanmin", "minmin", "maxmin"} or callable
-        How to pool. A callable, such as ``np.median``, takes the 1-D array of nearest distances, in any
-        order, and returns a number. It is called once for each pair of bags, which for small bags can take
-        over a hundred times as long as a measure by name.
+        The pooling function. A callable, such as ``np.median``, takes the 1-D array of nearest distances, in
+        any order, and returns a number. It is called once for each pair of bags, which for small bags can
+        take over a hundred times as long as a measure by name.
     metric : str or callable
         The distance between two instances: a name that scikit-learn's ``pairwise_distances`` knows, or a
         function of two instances. Sparse bags stay sparse, and take "sqeuclidean", "euclidean", "cosine",
@@ -95,8 +95,8 @@ def bag_dissimilarities(
     a measure or a metric says otherwise.
 
     The paper's three measures, with the default metric and dense bags, take a fast path with a relative
-    error below 1e-9. All else is as fast as scikit-learn's distances, and as precise: between sparse
-    instances, a squared Euclidean distance errs by about 1e-15 of their squared norms.
+    error below 1e-9. Everything else is as fast as scikit-learn's distances, and as precise: between sparse
+    instances, a squared Euclidean distance has an error of about 1e-15 times their squared norms.
 
     Parameters
     ----------
@@ -126,14 +126,14 @@ def precompute_dissimilarities(
     """Return the input for ``measure="precomputed"``: [i, j] holds d(A[i] → B[j]) and d(B[j] → A[i]).
 
     The arguments are those of :func:`bag_dissimilarities`.
-    Cross-validation and grid search cut the result along both axes, so the columns of each fold are
+    Cross-validation and grid search slice the result along both axes, so the columns of each fold are
     its training bags alone. To predict new bags, pass ``precompute_dissimilarities(new, training)``.
-    ``CalibratedClassifierCV`` cuts both axes only with ``ensemble=False``. As in the estimators, a feature
+    ``CalibratedClassifierCV`` slices both axes only with ``ensemble=False``. As in the estimators, a feature
     that is constant in two or more training bags is not used, if the metric depends on differences alone.
     """
     if isinstance(A, BagList) and A.shared_groups() and (B is None or B is A):
         raise ValueError(
-            "These bags have groups, which an array would forget, so a random split would score too well. "
+            "These bags have groups, which an array cannot keep, so a random split would inflate the score. "
             "Pass list(bags), and split with cv=StratifiedGroupKFold() and groups=data.groups."
         )
     rows, columns = _check_pair(A, B)
@@ -158,7 +158,7 @@ def both_directions(
 
 
 def check_measure(measure: Measure) -> Pooling:
-    """The function behind a measure."""
+    """The pooling function of a measure."""
     if callable(measure):
         return measure
     check_option("measure, unless a function,", measure, MEASURES)

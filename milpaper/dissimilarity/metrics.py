@@ -21,7 +21,7 @@ INEXACT = (*EUCLIDEAN, "sqeuclidean", "cosine", "correlation")
 
 
 def check_metric(metric: Metric) -> None:
-    """Refuse what is not a function of two instances alone. scikit-learn refuses an unknown name."""
+    """Reject a metric that needs more than two instances. scikit-learn rejects unknown names."""
     if metric in ("seuclidean", "mahalanobis", "precomputed"):
         raise ValueError(
             f"metric={metric!r} needs more than two instances. Scale the features first, as BagScaler does, "
@@ -56,7 +56,7 @@ def distance_chunks(a: Bag, b: Bag, metric: Metric) -> Iterator[np.ndarray]:
 
 
 def _as_bits(bag: np.ndarray) -> np.ndarray:
-    """Checking a bag made its booleans floats. Other values stay, so that scikit-learn warns of them."""
+    """Turn floats back into booleans. Other values stay, so that scikit-learn warns about them."""
     bits = bag.astype(bool)
     return bits if (bits == bag).all() else bag
 
@@ -70,7 +70,7 @@ def _number_instances(a: Bag, b: Bag) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _settings(metric: Metric, *, sparse: bool) -> dict[str, object]:
-    """How to ask scikit-learn for `metric`."""
+    """The arguments that make scikit-learn compute `metric`."""
     if not sparse and metric in EUCLIDEAN:
         # This one takes differences. A matrix product loses its precision far from the origin.
         return {"metric": "minkowski", "p": 2}

@@ -64,7 +64,7 @@ class DissimilaritySpace(TransformerMixin, BaseEstimator):
     Attributes
     ----------
     prototype_indices_ : array
-        The training bag behind each column.
+        The position of each column's prototype among the training bags.
     """
 
     measure: Measure = "meanmin"
@@ -164,6 +164,6 @@ def stratified_sample(strata: np.ndarray, size: int, random_state: Seed) -> np.n
     by_stratum = np.argsort(stratum_of, kind="stable")
     starts = np.cumsum(counts) - counts
     rank_in_stratum = np.argsort(by_stratum) - starts[stratum_of]
-    share_before = rank_in_stratum / counts[stratum_of]
-    first = np.argsort(share_before, kind="stable")[:size]
+    quantile = rank_in_stratum / counts[stratum_of]
+    first = np.argsort(quantile, kind="stable")[:size]
     return np.sort(shuffled[first])

@@ -1,4 +1,4 @@
-"""Folds and held-out scores: the one road for the commands and the experiments."""
+"""Folds and held-out scores, for both the commands and the experiments."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
@@ -13,7 +13,7 @@ from sklearn.utils import get_tags
 
 from milpaper.bags.arrays import Bags, BagsLike, take
 from milpaper.bags.checks import as_list, check_training
-from milpaper.bags.groups import Fold, check_groups, fit_model, group_folds, most_folds, with_copies
+from milpaper.bags.groups import Fold, check_groups, fit_model, group_folds, max_folds, with_copies
 from milpaper.bags.labels import check_class_sizes, check_classes
 from milpaper.bags.options import check_count
 from milpaper.datasets.catalogue import FIELD, at_hand, collection_of, load_collection, load_dataset
@@ -77,7 +77,7 @@ def held_out_scores(
     With two classes, `y` is 1 or True for a positive bag. Three or more may have any labels.
     The folds are stratified, and fewer than `n_folds` if a class is that small. With `groups`, each group
     stays in one fold, also in the searches and the calibration inside the package's models. The bags of
-    :func:`read_bags` bring their own groups. The copies of a bag are always held out together.
+    :func:`read_bags` carry their own groups. The copies of a bag are always held out together.
 
     Returns
     -------
@@ -130,32 +130,32 @@ def _test_fold(
     instance_y: Bags | None,
 ) -> pd.DataFrame:
     train, test = fold
-    known = _cut(model, X, train, train)
-    unknown = _cut(model, X, test, train)
+    train_bags = _select(model, X, train, train)
+    test_bags = _select(model, X, test, train)
     inner = None if groups is None else groups[train]
-    if inner is not None and most_folds(y[train], inner) < 2:  # as with two sites. The test is still fair
+    if inner is not None and max_folds(y[train], inner) < 2:  # as with two sites; the test fold is unseen
         inner = np.arange(len(train))
     model = clone(model)
-    fit_model(model, known, y[train], inner)
+    fit_model(model, train_bags, y[train], inner)
     if hasattr(model, "decision_function"):
-        scores = model.decision_function(unknown)
+        scores = model.decision_function(test_bags)
     else:
-        scores = model.predict_proba(unknown) - 0.5
+        scores = model.predict_proba(test_bags) - 0.5
         scores = scores[:, 1] if y.max() == 1 else scores
     last_step = model[-1] if isinstance(model, Pipeline) else model
     alpha = last_step.alpha_ if isinstance(last_step, MixtureClassifier) else np.nan
     table = score_table(test, test if groups is None else groups[test], y[test], scores).assign(alpha=alpha)
     if instance_y is not None and can_score_instances(model):
         truth = np.concatenate(take(instance_y, test))
-        table["instance_auc"] = auc(truth, np.concatenate(score_instances(model, unknown)))
+        table["instance_auc"] = auc(truth, np.concatenate(score_instances(model, test_bags)))
     return table
 
 
-def _cut(model: BaseEstimator, X: BagsLike, rows: np.ndarray, train: np.ndarray) -> Bags | np.ndarray:
+def _select(model: BaseEstimator, X: BagsLike, rows: np.ndarray, train: np.ndarray) -> Bags | np.ndarray:
     """Some bags, or their precomputed dissimilarities to the training bags alone."""
     if get_tags(model).input_tags.pairwise:
         return np.asarray(X)[np.ix_(rows, train)]
-    return take(as_list(X), rows)  # the folds have seen to the groups
+    return take(as_list(X), rows)  # the folds already keep groups whole
 
 
 def benchmark(
@@ -172,7 +172,7 @@ def benchmark(
         The features come as they are stored, so put any scaling into a pipeline. The bags of "web" and
         of TREC are sparse.
     datasets : list of str, optional
-        Names from :func:`list_datasets`. By default, those at hand among 40: each real dataset with
+        Names from :func:`list_datasets`. By default, the available ones among 40: each real dataset with
         bags of its own, three each of Corel, SIVAL and Birds, and eleven with a rare or a faint concept.
         Nothing is downloaded.
     n_jobs : int
@@ -181,7 +181,7 @@ def benchmark(
     Returns
     -------
     DataFrame
-        The columns are dataset, fold, auc and accuracy (× 100). For the accuracy, a bag is called
+        The columns are dataset, fold, auc and accuracy (× 100). For the accuracy, a bag is predicted
         positive if its score is above zero, or its probability above one half.
 
     Examples
@@ -194,7 +194,7 @@ def benchmark(
         raise ValueError(f"datasets must be a list of names, such as [{datasets!r}].")
     names = at_hand(FIELD) if datasets is None else list(dict.fromkeys(datasets))
     if not names:
-        raise ValueError("datasets is empty. Leave it out to run all that are at hand.")
+        raise ValueError("datasets is empty. Leave it out to run all available datasets.")
     # A wrong name or a missing file stops the run now, and not after minutes.
     loaded = {name: load_dataset(name) for name in names}
     tables = []

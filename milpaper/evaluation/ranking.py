@@ -21,7 +21,7 @@ def check_complete(scores: pd.DataFrame) -> None:
 
 
 def not_worse_than_best(folds: pd.DataFrame) -> pd.Series:
-    """Whether a one-sided paired t-test over the rows fails to put each method below the best, at 5%."""
+    """For each method, whether it is not significantly worse than the best (one-sided paired t-test, 5%)."""
     check_complete(folds)
     best = folds[folds.mean().round(6).idxmax()]
     return folds.apply(
@@ -46,11 +46,11 @@ def signed_rank_test(differences: np.ndarray) -> float:
     """Wilcoxon's two-sided p-value, without the zeros. With ties, SciPy's is slow or else approximate."""
     differences = differences[differences != 0]
     ranks = (2 * rankdata(np.abs(differences))).astype(int)  # doubled, since a tie gives half ranks
-    chances = np.ones(1)  # of each sum of ranks, if a coin gives each its sign
+    pmf = np.ones(1)  # the distribution of the sum of ranks, if the signs are random
     for rank in ranks:
-        chances = (np.append(chances, np.zeros(rank)) + np.append(np.zeros(rank), chances)) / 2
+        pmf = (np.append(pmf, np.zeros(rank)) + np.append(np.zeros(rank), pmf)) / 2
     smaller_sum = min(ranks[differences > 0].sum(), ranks[differences < 0].sum())
-    return min(2 * chances[: smaller_sum + 1].sum(), 1)
+    return min(2 * pmf[: smaller_sum + 1].sum(), 1)
 
 
 def wilcoxon_holm(scores: pd.DataFrame) -> pd.DataFrame:
@@ -67,7 +67,7 @@ def wilcoxon_holm(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def indistinct_groups(scores: pd.DataFrame) -> list[list[str]]:
-    """The longest runs of methods, in order of rank, in which no pair differs at 5%."""
+    """The longest runs of methods, in order of rank, in which no pair differs significantly at 5%."""
     methods = list(mean_ranks(scores).index)
     p_values = wilcoxon_holm(scores)
     runs = [methods[i : j + 1] for i, j in combinations(range(len(methods)), 2)]

@@ -1,13 +1,13 @@
-"""From held-out scores to AUCs, recalls and their intervals."""
+"""From held-out scores to AUCs, recalls and their confidence intervals."""
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
-SEED = 0  # never tuned, so that no result owes anything to a lucky seed
+SEED = 0  # never tuned, so that no result depends on a favourable seed
 FEWEST_FOR_INTERVAL = 5
-REFITTING = 1.3  # on noise, the AUC of cross-validation varies about this much more than resampling shows
+INFLATION = 1.3  # on noise, a cross-validated AUC varies about this much more than the bootstrap shows
 NO_INTERVAL = (
     f"A class has fewer than {FEWEST_FOR_INTERVAL} independent bags or groups: too few for an interval."
 )
@@ -29,7 +29,7 @@ def mean_and_se(folds: pd.DataFrame, by: list[str], *, score: str = "auc") -> pd
 
 
 def mean_interval(values: ArrayLike, confidence: float = 0.95) -> tuple[float, float]:
-    """Student's t interval for the mean of independent values, such as one from each draw of the data.
+    """Student's t confidence interval for the mean of independent values, such as one for each repetition.
 
     Folds share their training bags, so an interval over folds is too narrow.
 
@@ -57,40 +57,41 @@ def score_table(bags: ArrayLike, groups: np.ndarray, y: np.ndarray, scores: np.n
     return pd.concat([table.assign(**columns) for columns in by_class])
 
 
-def _contests(scores: pd.DataFrame) -> list[str]:
-    """The columns that mark out one AUC: that of one class against the rest, in one fold."""
+def _auc_keys(scores: pd.DataFrame) -> list[str]:
+    """The columns that identify one AUC: that of one class against the rest, in one fold."""
     return [name for name in ("method", "fold", "class") if name in scores]
 
 
-def _calls(scores: pd.DataFrame) -> pd.DataFrame:
-    """A row for each method, fold and bag, with its true class, and whether it was called right."""
+def _predictions(scores: pd.DataFrame) -> pd.DataFrame:
+    """A row for each method, fold and bag, with its true class, and whether it was predicted correctly."""
     if "class" not in scores:
-        return scores.assign(truth=scores["positive"], right=(scores["score"] > 0) == scores["positive"])
+        return scores.assign(truth=scores["positive"], correct=(scores["score"] > 0) == scores["positive"])
     scores = scores.reset_index(drop=True)  # joined tables repeat their index
     is_top = scores.index.isin(scores.groupby(["method", "fold", "bag"])["score"].idxmax())
-    return scores.assign(truth=scores["class"], right=is_top)[scores["positive"] == 1]
+    return scores.assign(truth=scores["class"], correct=is_top)[scores["positive"] == 1]
 
 
 def by_fold(scores: pd.DataFrame) -> pd.DataFrame:
     """From :func:`held_out_scores` to the AUC, the accuracy and the alpha of each method and fold."""
-    contests = scores.groupby(_contests(scores), sort=False)[["positive", "score"]]
-    areas = contests.apply(lambda rows: auc(*rows.to_numpy().T)).groupby(["method", "fold"], sort=False)
-    calls = _calls(scores).groupby(["method", "fold"], sort=False)
-    columns = {"auc": areas.mean(), "accuracy": 100 * calls["right"].mean(), "alpha": calls["alpha"].first()}
+    problems = scores.groupby(_auc_keys(scores), sort=False)[["positive", "score"]]
+    areas = problems.apply(lambda rows: auc(*rows.to_numpy().T)).groupby(["method", "fold"], sort=False)
+    folds = _predictions(scores).groupby(["method", "fold"], sort=False)
+    accuracy = 100 * folds["correct"].mean()
+    columns = {"auc": areas.mean(), "accuracy": accuracy, "alpha": folds["alpha"].first()}
     return pd.DataFrame(columns).reset_index()
 
 
 def resampled_aucs(scores: pd.DataFrame, n_resamples: int = 2000, *, refitted: bool = True) -> pd.DataFrame:
-    """The mean AUC of the folds of :func:`held_out_scores`, when the groups are drawn again with replacement.
+    """Bootstrap the mean AUC over the folds of :func:`held_out_scores`, by resampling groups or else bags.
 
-    Without groups, the bags are drawn. There is a row for each draw and a column for each method. All
-    methods meet the same draws, so the difference of two columns gives an interval for their difference.
-    A fold that a draw leaves with one class does not count in it.
+    There is a row for each resample and a column for each method. All methods get the same resamples, so the
+    difference of two columns gives a confidence interval for their difference. A fold that is left with one
+    class does not count in that resample.
 
-    Plain resampling would be too sure, for two reasons. It refits no model, so the draws are spread 1.3
-    times as wide, unless `refitted` is False, as in a test of one fixed model. And it knows only the bags
-    that were seen, so each draw is mixed with one unseen bag, which is ranked all right or all wrong.
-    With fewer than 5 groups in a class, it raises an error instead.
+    The plain bootstrap would be overconfident, for two reasons. It refits no model, so the resamples are
+    spread 1.3 times as wide, unless `refitted` is False, as in a test of one fixed model. And it covers only
+    the observed bags, so each resample is mixed with one unseen bag, which is ranked either perfectly or in
+    reverse. With fewer than 5 groups in a class, this function raises an error.
     """
     if (fewest := _fewest_groups(scores)) < FEWEST_FOR_INTERVAL:
         raise ValueError(NO_INTERVAL)
@@ -98,7 +99,7 @@ def resampled_aucs(scores: pd.DataFrame, n_resamples: int = 2000, *, refitted: b
     rng = np.random.default_rng(SEED)
     counts = rng.multinomial(n_groups, np.ones(n_groups) / n_groups, n_resamples)
     areas = {}
-    for key, fold in scores.groupby(_contests(scores), sort=False):
+    for key, fold in scores.groupby(_auc_keys(scores), sort=False):
         positive, negative = (fold[fold["positive"] == label] for label in (1, 0))
         wins = (1 + np.sign(positive["score"].to_numpy()[:, None] - negative["score"].to_numpy())) / 2
         positives = counts[:, positive["group"]]
@@ -106,22 +107,22 @@ def resampled_aucs(scores: pd.DataFrame, n_resamples: int = 2000, *, refitted: b
         pairs = pd.Series(positives.sum(axis=1) * negatives.sum(axis=1))
         areas[key] = 100 * (positives @ wins * negatives).sum(axis=1) / pairs
     seen = pd.DataFrame(areas).T.groupby(level=0, sort=False).mean().T
-    unseen, share = rng.choice([0, 100], (n_resamples, 1)), rng.beta(1, fewest, (n_resamples, 1))
-    seen = seen.mean() + (REFITTING if refitted else 1) * (seen - seen.mean())
-    return (seen + share * (unseen - seen)).clip(0, 100).dropna()
+    unseen, weight = rng.choice([0, 100], (n_resamples, 1)), rng.beta(1, fewest, (n_resamples, 1))
+    seen = seen.mean() + (INFLATION if refitted else 1) * (seen - seen.mean())
+    return (seen + weight * (unseen - seen)).clip(0, 100).dropna()
 
 
 def _fewest_groups(scores: pd.DataFrame) -> int:
-    counts = _calls(scores).groupby("truth")["group"].nunique()
+    counts = _predictions(scores).groupby("truth")["group"].nunique()
     return counts.min() if len(counts) > 1 else 0
 
 
 def summarise_scores(scores: pd.DataFrame, *, refitted: bool = True) -> pd.DataFrame:
     """For each method of :func:`held_out_scores`: its means over the folds, and their standard errors.
 
-    The columns auc_low and auc_high hold the middle 95% of :func:`resampled_aucs`, unless a column
-    no_interval says why not. Then comes each class's recall: the share of its bags that are called right.
-    With three or more classes, the AUC is the mean of each against the rest.
+    The columns auc_low and auc_high hold the 95% confidence interval from :func:`resampled_aucs`, unless a
+    column no_interval says why there is none. Then comes each class's recall: the percentage of its bags that
+    are predicted correctly. With three or more classes, the AUC is the mean of each against the rest.
     """
     by_method = by_fold(scores).groupby("method", sort=False)
     summary = by_method.agg(
@@ -140,5 +141,5 @@ def summarise_scores(scores: pd.DataFrame, *, refitted: bool = True) -> pd.DataF
     if "instance_auc" in scores:
         of_folds = scores.groupby(["method", "fold"])["instance_auc"].first()
         summary["instance_auc"] = of_folds.groupby("method").mean()
-    recalls = 100 * _calls(scores).pivot_table("right", "method", "truth")
+    recalls = 100 * _predictions(scores).pivot_table("correct", "method", "truth")
     return summary.join(recalls.add_prefix("recall_")).reset_index()

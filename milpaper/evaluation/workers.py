@@ -1,4 +1,4 @@
-"""Running tasks side by side."""
+"""Running tasks in parallel."""
 
 import re
 import warnings
@@ -28,10 +28,9 @@ class Workers:
         calls = [delayed(_with_warnings)(task, each) for each in arguments]
         shown = tqdm(calls, desc=label, disable=not self.progress, leave=False)
         done = Parallel(self.jobs, batch_size=1)(shown)
-        # Folds word one warning with different numbers.
-        for message in {
-            re.sub(r"[\d.]", "", str(each)): each for _, given in done for each in given
-        }.values():
+        # The same warning may have different numbers in each fold.
+        distinct = {re.sub(r"[\d.]", "", str(each)): each for _, given in done for each in given}
+        for message in distinct.values():
             warnings.warn(message, stacklevel=2)
         return [result for result, _ in done]
 
@@ -42,7 +41,7 @@ class Workers:
 
 def _with_warnings(task: Callable[..., T], arguments: tuple) -> tuple[T, list[Warning | str]]:
     with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("ignore", ChanceWarning)  # an evaluation shows that itself, and better
+        warnings.simplefilter("ignore", ChanceWarning)  # the evaluation reports the AUC itself
         return task(*arguments), [each.message for each in caught]
 
 

@@ -1,7 +1,7 @@
-"""ALP-SVM's row of the second paper's Table 1, with its settings chosen in two ways.
+"""ALP-SVM's row of the second paper's Table 1, with its hyperparameters chosen in two ways.
 
 Its authors chose them by cross-validation, and describe no outer loop. Here both ways search the authors'
-grid one parameter at a time, since its 120 settings would take an hour. A search of all 120 could only
+grid one parameter at a time, since its 120 combinations would take an hour. A search of all 120 could only
 raise the best cross-validated score.
 """
 
@@ -15,7 +15,7 @@ from milpaper.datasets.catalogue import CLASSICS, load_dataset
 from milpaper.evaluation import N_FOLDS, SERIAL, Rows, Workers, benchmark_folds, mean_and_se
 from milpaper.experiments.running import Experiment
 from milpaper.rivals.alp_svm import ALPSVM
-from milpaper.rivals.search import Grid, Setting, climb
+from milpaper.rivals.search import Grid, Setting, coordinate_search
 
 NESTED = "inside the training folds"
 BEST = "best cross-validated"
@@ -32,12 +32,12 @@ def score_fold(name: str, number: int, grid: Grid | None = None) -> Rows:
 
 
 def nested(name: str, workers: Workers = SERIAL) -> pd.DataFrame:
-    """Each fold chooses its own setting, and never sees its test bags."""
+    """Nested cross-validation: each fold tunes its own hyperparameters, without its test bags."""
     return workers.table(score_fold, [(name, number) for number in range(N_FOLDS)], name)
 
 
 def best_cross_validated(name: str, workers: Workers = SERIAL) -> pd.DataFrame:
-    """The one setting that scores best on the test bags. This is optimistic, and is here to show how much."""
+    """The hyperparameters that score best on the test bags. This is optimistic, and shows by how much."""
 
     @cache
     def folds_of(*values: float) -> pd.DataFrame:
@@ -47,12 +47,12 @@ def best_cross_validated(name: str, workers: Workers = SERIAL) -> pd.DataFrame:
     def score(setting: Setting) -> float:
         return folds_of(*setting.values())["accuracy"].mean()
 
-    best = climb(ALPSVM.GRID, score)
+    best = coordinate_search(ALPSVM.GRID, score)
     return folds_of(*best.values()).assign(chosen=BEST)
 
 
 def table(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
-    """The setting and the accuracy of each dataset, way of choosing and fold."""
+    """The hyperparameters and the accuracy of each dataset, tuning protocol and fold."""
     tables = [way(name, workers) for name in datasets for way in (nested, best_cross_validated)]
     return pd.concat(tables, ignore_index=True)
 
@@ -63,4 +63,4 @@ def summarise(folds: pd.DataFrame) -> pd.DataFrame:
     return mean_and_se(folds, keys, score="accuracy").join(folds.groupby(keys)["share"].mean(), on=keys)
 
 
-EXPERIMENTS = [Experiment("alp-accuracy", "ALP-SVM, chosen in two ways", "8 min", table, CLASSICS, summarise)]
+EXPERIMENTS = [Experiment("alp-accuracy", "ALP-SVM, tuned in two ways", "8 min", table, CLASSICS, summarise)]

@@ -1,13 +1,13 @@
-"""How good is α where the truth is known?
+"""How accurately is α estimated where the truth is known?
 
-The design, fixed before the run: real instances with known labels are dealt into bags, at seven values of α
-and with three degrees of difference between the classes' backgrounds. Three classifiers, none of them tuned,
-each feed three estimators. Birds and the hockey posts are also scored in the bags that they came in.
-The goal is a mean error under 0.05, or under half of α when α is below 0.1.
+The design, fixed before the run: real instances with known labels are assigned to bags at random, at seven
+values of α and with three degrees of covariate shift between the classes' backgrounds. Each of three untuned
+classifiers feeds three estimators. Birds and the hockey posts are also scored in their original bags. The
+goal is a mean error under 0.05, or under half of α when α is below 0.1.
 
-We expect the best bin with trees to reach it from α = 0.05 upwards while the backgrounds are alike, and no
-estimator to survive a clear difference. It counts against us if that rule misses the goal in over a quarter
-of those cases, or if an estimator's error does not grow with the difference.
+We expect best-bin estimation with trees to reach it from α = 0.05 upwards while the backgrounds are alike,
+and every estimator to fail under a clear shift. The expectation is refuted if that method misses the goal in
+over a quarter of those cases, or if an estimator's error does not grow with the shift.
 """
 
 from collections.abc import Sequence
@@ -41,7 +41,7 @@ ALPHAS = [0.005, 0.02, 0.05, 0.1, 0.3, 0.6, 0.9]
 TILTS = [0, 0.2, 0.5]
 DRAWS = 5
 BAG_SIZE = 20
-MOST_INSTANCES = 1000  # in each class of bags
+MAX_INSTANCES = 1000  # in each class of bags
 
 
 def labelled_instances(source: str) -> tuple[np.ndarray, np.ndarray]:
@@ -57,18 +57,18 @@ def labelled_instances(source: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def deal(instances: np.ndarray, is_concept: np.ndarray, alpha: float, tilt: float, seed: int) -> Dataset:
-    """As many bags as the supply allows, with no instance used twice.
+    """Assign the instances to as many bags as they can fill, with none used twice.
 
-    The background is cut in half across its main axis. Positive bags take a share (1 + tilt) / 2 of theirs
-    from one half, and negative bags from the other.
+    The background is split in half along its first principal component. Positive bags take
+    a fraction (1 + tilt) / 2 of theirs from one half, and negative bags from the other.
     """
     rng = np.random.RandomState(seed)
     concept, background = (rng.permutation(instances[chosen]) for chosen in (is_concept, ~is_concept))
     along = PCA(1, svd_solver="full").fit_transform(scale(background)).ravel()
     for_positive = rng.random_sample(len(along)) < (1 + tilt * np.sign(along - np.median(along))) / 2
-    supply = min(len(concept) / alpha, for_positive.sum() / (1 - alpha), MOST_INSTANCES)
+    supply = min(len(concept) / alpha, for_positive.sum() / (1 - alpha), MAX_INSTANCES)
     n_mixed = int(supply) // BAG_SIZE * BAG_SIZE
-    n_pure = min((~for_positive).sum(), MOST_INSTANCES) // BAG_SIZE * BAG_SIZE
+    n_pure = min((~for_positive).sum(), MAX_INSTANCES) // BAG_SIZE * BAG_SIZE
     truth = np.append(rng.permutation(n_mixed) < max(round(alpha * n_mixed), 1), np.zeros(n_pure, bool))
     rows = np.empty((len(truth), instances.shape[1]))
     rows[truth] = concept[: truth.sum()]
@@ -80,7 +80,7 @@ def deal(instances: np.ndarray, is_concept: np.ndarray, alpha: float, tilt: floa
 
 
 def score_rules(data: Dataset) -> Rows:
-    """α by each classifier and estimator. The instance labels only score, and are never fitted.
+    """α by each classifier and estimator. The instance labels are used only for evaluation.
 
     `background_auc` is 50 if the trees cannot tell the two classes' backgrounds apart, as Eq. 1 assumes.
     """
@@ -104,7 +104,7 @@ def score_rules(data: Dataset) -> Rows:
 
 
 def score_deal(source: str, alpha: float, tilt: float, draw: int) -> Rows:
-    """The nine rules on one deal."""
+    """The nine estimates on one random assignment of instances to bags."""
     data = deal(*labelled_instances(source), alpha, tilt, SEED + draw)
     return [
         {"dataset": source, "alpha": alpha, "tilt": tilt, "draw": draw} | row for row in score_rules(data)
@@ -112,23 +112,23 @@ def score_deal(source: str, alpha: float, tilt: float, draw: int) -> Rows:
 
 
 def dealt(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
-    """Every deal of the digits, the cells and `datasets`."""
-    return workers.table(score_deal, product([*SOURCES[:2], *datasets], ALPHAS, TILTS, range(DRAWS)), "deals")
+    """Every random assignment of the digits, the cells and `datasets`."""
+    return workers.table(score_deal, product([*SOURCES[:2], *datasets], ALPHAS, TILTS, range(DRAWS)), "tasks")
 
 
 def score_dataset(name: str) -> Rows:
-    """The nine rules on a dataset's own bags."""
+    """The nine estimates on a dataset's original bags."""
     return [{"dataset": name} | row for row in score_rules(load_dataset(name))]
 
 
 def score_intervals(source: str, alpha: float, draw: int) -> Rows:
-    """The paper's k-NN with each estimator's 95% interval. Draw d of the digits has the concept d mod 10."""
+    """The paper's k-NN with each estimator's 95% confidence interval. The concept digit is `draw` mod 10."""
     if source == "polygon":
         data = make_mixture_bags(alpha, random_state=SEED + draw)
     else:
         data = make_digit_bags(alpha, digit=draw % 10, n_positive=22, n_negative=44, random_state=SEED + draw)
     size = len(data.bags[0])
-    truth = alpha + (1 - alpha) ** size / size  # a bag that drew no concept instance is given one
+    truth = alpha + (1 - alpha) ** size / size  # a bag without a concept instance is given one
     rows: Rows = []
     for method in ALPHA_METHODS:
         model = MixtureClassifier(alpha=method, random_state=SEED)
@@ -140,7 +140,7 @@ def score_intervals(source: str, alpha: float, draw: int) -> Rows:
 
 coverage = over(score_intervals, ["polygon", "digits"], [0.2, 0.4, 0.6], range(30))
 EXPERIMENTS = [
-    Experiment("alpha-coverage", "α and its interval on drawn bags", "1 min", coverage),
-    Experiment("alpha-dealt", "α in bags dealt from real instances", "6 min", dealt, SOURCES[2:]),
+    Experiment("alpha-coverage", "confidence intervals for α", "1 min", coverage),
+    Experiment("alpha-dealt", "α in bags built from real instances", "6 min", dealt, SOURCES[2:]),
     Experiment("alpha-recorded", "α in real bags", "1 min", over(score_dataset), [HOCKEY, *BIRDS]),
 ]

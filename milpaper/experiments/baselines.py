@@ -1,4 +1,4 @@
-"""Three entries of the comparison that the library does not offer."""
+"""Three baselines of the comparison that the library does not offer."""
 
 from typing import Self
 
@@ -18,15 +18,15 @@ from milpaper.rivals.summaries import BagSummary
 
 
 class Longest(Margin):
-    """A bag's score is the length of its longest instance. Only the threshold looks at the training bags."""
+    """A bag's score is the length of its longest instance. Only the threshold is fitted."""
 
     def fit(self, X: Bags, y: np.ndarray) -> Self:
-        self.cut_ = 0.0
-        self.cut_ = np.quantile(self.decision_function(X), 1 - y.mean())
+        self.threshold_ = 0.0
+        self.threshold_ = np.quantile(self.decision_function(X), 1 - y.mean())
         return self
 
     def decision_function(self, X: Bags) -> np.ndarray:
-        return np.array([row_norms(bag).max() for bag in X]) - self.cut_
+        return np.array([row_norms(bag).max() for bag in X]) - self.threshold_
 
 
 def make_trees() -> Pipeline:

@@ -2,10 +2,10 @@
 
 The design, fixed before the run: five spaces under three classifiers, on the real problems and the folds of
 `benchmark`, so that SIVAL's scenes are held out. As in Table 1, the features are as given and the columns
-are standardised. Each family has one vote, and Newsgroups has none.
+are standardised. Each family of datasets has equal weight, and Newsgroups is left out.
 
-We expect a trained classifier to make the choice needless. It counts against us if, under the ridge or the
-SVM, the 95% interval of cd's lead over "both" lies above zero, or if its lead over the mean of "to" and
+We expect a trained classifier to make the choice needless. That is refuted if, under the ridge or the SVM,
+the 95% confidence interval of cd's gain over "both" lies above zero, or if its gain over the mean of "to" and
 "from" is no smaller than under the 1-NN.
 """
 

@@ -1,7 +1,7 @@
 """Table 1 of the first paper, and its variants: the 1-NN in a dissimilarity space, over 5 × 10 folds.
 
 Each number is that of ``DissimilarityClassifier`` on ``paper_folds``. Ten thousand such fits would take
-half an hour, so `_class_sums` shares their work, and a test holds it equal to the classifier.
+half an hour, so `_class_sums` shares their work, and a test checks that it equals the classifier.
 """
 
 from collections.abc import Sequence
@@ -58,7 +58,7 @@ def by_scene(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame
 
 EXPERIMENTS = [
     Experiment("dissimilarity-auc", "first paper, Table 1", "30 s", table, BENCHMARKS, summarise),
-    Experiment("dissimilarity-prototypes", "one class of them", "30 s", one_class_prototypes, BENCHMARKS),
+    Experiment("dissimilarity-prototypes", "one class only", "30 s", one_class_prototypes, BENCHMARKS),
     Experiment("dissimilarity-protocol", "three unstated choices", "2 min", protocol_variants, BENCHMARKS),
-    Experiment("dissimilarity-scenes", "SIVAL in scenes never seen", "10 s", by_scene, COLLECTIONS["sival"]),
+    Experiment("dissimilarity-scenes", "SIVAL with held-out scenes", "10 s", by_scene, COLLECTIONS["sival"]),
 ]

@@ -1,4 +1,4 @@
-"""Our methods and their rivals on the same ten folds of real and drawn datasets."""
+"""The package's methods and the baselines, on the same ten folds of real and simulated datasets."""
 
 import pandas as pd
 from sklearn.base import BaseEstimator
@@ -17,13 +17,13 @@ from milpaper.methods import make_model
 from milpaper.rivals.scaling import Instancewise
 
 BASELINES = {"trees": make_trees, "longest": Longest, "mixture-svm": MixtureSVM}
-#: Without the two halves of "cd", and two slow rivals that have experiments of their own.
+#: Without the two directions that "cd" combines, and two slow baselines that have experiments of their own.
 METHODS = [name for name in methods.METHODS if name not in ("to", "from", "alp-svm", "svr-svm")]
 METHODS += ["cd-scaled", *BASELINES]
 
-#: The length of one vector solves this family, so it says nothing about a method, and is in no mean.
+#: The length of one instance solves this family, so it says nothing about a method and is left out of means.
 SHORTCUT = "newsgroups"
-#: The datasets on which the multi-view recipe was developed. The others are a fairer test of it.
+#: The datasets on which the multi-view model was developed. The others are a fairer test of it.
 DEVELOPED_ON = [
     *(name for name in BENCHMARKS if "/" not in name),
     *["ucsb-breast", "web", *datasets_under(SHORTCUT), *datasets_under("birds"), *DRAWN],
@@ -33,7 +33,7 @@ DEVELOPED_ON = [
 SPARSE = ["web", *datasets_under("trec")]
 TOPICS = 100
 KERNELS = ["mi-kernel", "miles", "mi-svm", "witness-svm", "mixture-svm"]
-# Newsgroups' longest instances are thousands of median distances out, where the usual kernels see nothing.
+# Newsgroups' longest instances are thousands of median distances out, where the usual kernels vanish.
 # A faint concept needs a nearly linear kernel too.
 WIDE_GAMMAS = (0.0001, 0.01, 0.5, 2)
 # A tight concept is a small fraction of the median distance across.
@@ -44,9 +44,9 @@ def model_for(name: str, method: str) -> BaseEstimator:
     """A method, set up for a dataset as a careful user would.
 
     The first paper's methods get the features as given, as in its table. "cd-scaled" and the second paper's
-    get standardised ones. But that would blow up rare words, so on sparse text they and the bag summaries get
-    instances of unit length instead. Those that need dense bags get them reduced to 100 dimensions, as does
-    the mixture's k-NN on Newsgroups. All other methods see to their own scaling.
+    get standardised ones. But that would exaggerate rare words, so on sparse text they and the bag summaries
+    get instances of unit length instead. Those that need dense bags get them reduced to 100 dimensions, as
+    does the mixture's k-NN on Newsgroups. All other methods do their own scaling.
     """
     is_text = name in SPARSE or (family_of(name) == SHORTCUT and method in ("mixture", "mixture-mean"))
     if method in ("cd", "avg"):
@@ -73,14 +73,14 @@ def model_for(name: str, method: str) -> BaseEstimator:
 
 
 def score_cell(name: str, method: str, workers: Workers = SERIAL) -> pd.DataFrame:
-    """The AUC and the accuracy of one cell, on each fold."""
+    """The AUC and the accuracy of one method on one dataset, for each fold."""
     folds = benchmark(model_for(name, method), [name], n_jobs=workers.jobs)
     folds.insert(1, "method", method)
     return folds
 
 
 def summarise(folds: pd.DataFrame) -> pd.DataFrame:
-    """The mean AUC of each cell, and its standard error over the folds."""
+    """The mean AUC of each dataset and method, and its standard error over the folds."""
     return mean_and_se(folds, ["dataset", "method"])
 
 
@@ -92,7 +92,7 @@ def family_of(name: str) -> str:
 def family_means(table: pd.DataFrame, drawn: bool = False) -> pd.DataFrame:
     """From rows of dataset, method and auc to a row for each real family, and a column for each method.
 
-    Newsgroups is left out. With `drawn`, the rows are the drawn families instead, which we made ourselves.
+    Newsgroups is left out. With `drawn`, the rows are the simulated families instead.
     """
     rows = table.assign(family=table["dataset"].map(family_of))
     rows = rows[(rows["dataset"].isin(DRAWN) == drawn) & (rows["family"] != SHORTCUT)]
@@ -100,5 +100,5 @@ def family_means(table: pd.DataFrame, drawn: bool = False) -> pd.DataFrame:
 
 
 EXPERIMENTS = [
-    CellExperiment("field-auc", "our methods and rivals", "90 min", score_cell, FIELD, summarise, METHODS)
+    CellExperiment("field-auc", "all methods and baselines", "90 min", score_cell, FIELD, summarise, METHODS)
 ]

@@ -1,4 +1,4 @@
-"""The first paper's guess that rare positive bags drive `to` and `from` apart (Section 6)."""
+"""The first paper's conjecture that rare positive bags drive `to` and `from` apart (Section 6)."""
 
 import numpy as np
 
@@ -30,7 +30,7 @@ def thin(train: np.ndarray, y: np.ndarray, thinning: str, rng: np.random.RandomS
 
 
 def score_thinning(name: str, thinning: str, pairs: np.ndarray) -> Rows:
-    """`to` and `from` on the folds of Table 1. Only the training bags are thinned, afresh in each fold."""
+    """`to` and `from` on the folds of Table 1. Only the training bags are subsampled, anew in each fold."""
     y = load_dataset(name).y
     rng = np.random.RandomState(SEED)
     folds = [(thin(train, y, thinning, rng), test) for train, test in paper_folds(name, REPEATS)]
@@ -41,4 +41,4 @@ def score_thinning(name: str, thinning: str, pairs: np.ndarray) -> Rows:
 
 
 table = over_precomputed(score_thinning, THINNINGS)
-EXPERIMENTS = [Experiment("mechanism-imbalance", "negative bags thinned out", "6 min", table, IMAGES)]
+EXPERIMENTS = [Experiment("mechanism-imbalance", "fewer negative bags", "6 min", table, IMAGES)]

@@ -1,4 +1,4 @@
-"""Which instance was it? Scores of the instances of held-out bags, against Birds' true labels."""
+"""Finding the witnesses: instance scores in held-out bags, against the true instance labels of Birds."""
 
 from collections.abc import Sequence
 

@@ -65,7 +65,7 @@ class SvmFold:
         return max(scores, key=lambda setting: scores[setting])
 
     def score(self, cost: float, gamma: float, **settings: str | float) -> dict[str, float]:
-        """Fit on the training bags, and count the test bags that get the right label."""
+        """Fit on the training bags, and count the test bags that get the correct label."""
         model = self.model(cost, gamma, **settings).fit(self.train, self.y_train)
         correct = int(np.sum(model.predict(self.test) == self.y_test))
         return {"correct": correct, "bags": len(self.test), "alpha": model.alpha_, "beta": model.beta_}
@@ -80,7 +80,7 @@ def score_fold(name: str, number: int, choices: Sequence[str] = ("protocol",)) -
 
 
 def table(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
-    """The chosen setting, the count of correct bags and α, for each dataset and fold."""
+    """The chosen C and γ, the count of correct bags and α, for each dataset and fold."""
     tasks = product(datasets, range(REPEATS * N_FOLDS))
     return workers.table(score_fold, tasks, "folds").drop(columns="choice")
 
@@ -124,7 +124,7 @@ def _score_grid(name: str, number: int) -> Rows:
 
 
 def grid(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame:
-    """Accuracy and α at each fixed setting, on the first 10 folds. Nothing is chosen from this table."""
+    """Accuracy and α at each fixed C and γ, on the first 10 folds. Nothing is chosen from this table."""
     folds = workers.table(_score_grid, product(datasets, range(N_FOLDS)), "folds")
     return _pool(folds, ["dataset", "C", "gamma"])
 
@@ -138,6 +138,6 @@ def _pool(folds: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 EXPERIMENTS = [
     Experiment("mixture-accuracy", "second paper, Table 1", "35 min", table, CLASSICS, summarise),
     Experiment("mixture-choices", "beta, holding out, combining", "9 min", choices, CLASSICS),
-    Experiment("mixture-grid", "alpha at each SVM setting", "7 min", grid, CLASSICS),
+    Experiment("mixture-grid", "alpha at each C and gamma", "7 min", grid, CLASSICS),
     Experiment("mixture-variants", "unscaled, and a wider grid", "6 min", variants, CLASSICS[2:]),
 ]

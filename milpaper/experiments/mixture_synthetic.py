@@ -27,14 +27,14 @@ DRAWS = 100
 SCORES = ["alpha_robust", "alpha_lopu", "instance_error", "instance_error_plain", "bag_error"]
 
 
-def draw(alpha: float, repeat: int, n_bags: int, fixed_count: bool) -> Dataset:
+def simulate(alpha: float, repeat: int, n_bags: int, fixed_count: bool) -> Dataset:
     sizes = {"n_positive": n_bags // 2, "n_negative": n_bags // 2, "bag_size": BAG_SIZE}
     return make_mixture_bags(alpha, **sizes, fixed_count=fixed_count, random_state=SEED + repeat)
 
 
 def score_repeat(alpha: float, repeat: int, k: int = BAG_SIZE // 2, fixed_count: bool = False) -> Rows:
-    """Ten folds of a fresh draw. The plain rule is Eq. 9 with a weight of 1, which is its value at α = 1."""
-    data = draw(alpha, repeat, 60, fixed_count)
+    """Ten folds of a new sample. The plain rule is Eq. 9 with a weight of 1, which is its value at α = 1."""
+    data = simulate(alpha, repeat, 60, fixed_count)
     truth = np.array(data.instance_y)
     rows = []
     for train, test in make_folds(data.y, repeats=1):
@@ -59,7 +59,7 @@ def score_repeat(alpha: float, repeat: int, k: int = BAG_SIZE // 2, fixed_count:
 
 def table(workers: Workers = SERIAL) -> pd.DataFrame:
     """The mean over ten folds, for each α and repeat."""
-    repeats = workers.table(score_repeat, product(ALPHAS, range(REPEATS)), "draws")
+    repeats = workers.table(score_repeat, product(ALPHAS, range(REPEATS)), "samples")
     return repeats[["alpha", "repeat", *SCORES]]
 
 
@@ -70,7 +70,7 @@ def summarise(repeats: pd.DataFrame) -> pd.DataFrame:
 
 def score_each_k(repeat: int, n_bags: int, fixed_count: bool) -> Rows:
     """The bag error of `score_repeat` at α = 0.05, for all of `SMALL_KS`. They share one search."""
-    data = draw(0.05, repeat, n_bags, fixed_count)
+    data = simulate(0.05, repeat, n_bags, fixed_count)
     errors = np.zeros(len(SMALL_KS))
     for train, test in make_folds(data.y, repeats=1):
         known, in_positive = np.vstack(take(data.bags, train)), data.y[train].repeat(BAG_SIZE)
@@ -78,8 +78,8 @@ def score_each_k(repeat: int, n_bags: int, fixed_count: bool) -> Rows:
         held_out = in_positive[tree.query(known, max(SMALL_KS) + 1)[1][:, 1:]]
         votes = in_positive[tree.query(take(data.bags, test), max(SMALL_KS))[1]]
         for i, k in enumerate(SMALL_KS):
-            shares = estimate_alpha(held_out[:, :k].mean(axis=1), in_positive), in_positive.mean()
-            margins = combine_instances(list(is_concept(votes[..., :k].mean(axis=2), *shares)), *shares)
+            estimates = estimate_alpha(held_out[:, :k].mean(axis=1), in_positive), in_positive.mean()
+            margins = combine_instances(list(is_concept(votes[..., :k].mean(axis=2), *estimates)), *estimates)
             errors[i] += np.sum((margins > 0) != data.y[test]) / n_bags
     return [
         {"bags": n_bags, "k": k, "repeat": repeat, "bag_error": each} for k, each in zip(SMALL_KS, errors)
@@ -93,17 +93,17 @@ def small_alpha(workers: Workers = SERIAL, fixed_count: bool = False) -> pd.Data
 
 
 def draws_by_alpha(workers: Workers = SERIAL) -> pd.DataFrame:
-    """A hundred draws at each α, with a binomial and with a fixed count of concept instances."""
+    """A hundred repetitions at each α, with a binomial and with a fixed count of concept instances."""
     tasks = product(BOUNDARY_ALPHAS, range(DRAWS), [BAG_SIZE // 2], [False, True])
-    draws = workers.table(score_repeat, tasks, "draws")
+    draws = workers.table(score_repeat, tasks, "samples")
     return draws[["alpha", "fixed_count", "repeat", "alpha_robust", "bag_error"]]
 
 
 EXPERIMENTS = [
     Experiment("mixture-synthetic", "second paper, Fig. 2", "20 s", table, summarise=summarise),
-    Experiment("mixture-draws-by-alpha", "a hundred draws at each alpha", "1 min", draws_by_alpha),
+    Experiment("mixture-draws-by-alpha", "100 repetitions at each alpha", "1 min", draws_by_alpha),
     Experiment("mixture-small-alpha-draws", "smaller k, more bags", "1 min", small_alpha),
     Experiment(
-        "mixture-small-alpha-fixed", "and with a fixed count", "1 min", partial(small_alpha, fixed_count=True)
+        "mixture-small-alpha-fixed", "the same, fixed count", "1 min", partial(small_alpha, fixed_count=True)
     ),
 ]

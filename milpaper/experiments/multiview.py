@@ -1,4 +1,4 @@
-"""The multi-view model's held-out scores, and what each of its parts is worth."""
+"""The multi-view model's held-out scores, and an ablation of its parts."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -81,5 +81,5 @@ def ablation(datasets: Sequence[str], workers: Workers = SERIAL) -> pd.DataFrame
 
 EXPERIMENTS = [
     Experiment("multiview-scores", "held-out scores of each bag", "2 min", over(score_bags), DATASETS),
-    Experiment("multiview-ablation", "the worth of each part", "3 min", ablation, ABLATED),
+    Experiment("multiview-ablation", "the model without each part", "3 min", ablation, ABLATED),
 ]

@@ -1,12 +1,12 @@
-"""How rare can the concept be? Each method beside the best possible score.
+"""How rare can the concept be? Each method against the Bayes-optimal score.
 
-The design, fixed before the run: bags follow the second paper's Eq. 1 to the letter, so a positive bag may
-draw no concept instance. The background is a standard Gaussian in four features. The concept lies at its
-rim, or is a tight cluster inside it. Each method trains on 60 bags and is tested on 200, five times over.
+The design, fixed before the run: bags follow the second paper's Eq. 1 exactly, so a positive bag may have no
+concept instance. The background is a standard Gaussian in four features. The concept lies at its rim, or is a
+tight cluster inside it. Each method trains on 60 bags and is tested on 200, five times over.
 
 We expect the multi-view model to stay within 10 points of the best score wherever that exceeds 90, and
-methods that average to fall behind as the bags grow. Any such case that it misses counts against us, and so
-does any rival that is closer to the best on average.
+methods that average to fall behind as the bags grow. That is refuted by any such case that it misses, or by
+any baseline that is closer to the best on average.
 """
 
 import numpy as np
@@ -47,11 +47,11 @@ def score_draw(world: str, alpha: float, size: int, draw: int) -> Rows:
     """The AUC of the best score and of each method, on the same test bags."""
     bags, y = draw_bags(world, alpha, size, N_TRAIN + N_TEST, SEED + draw)
     train, test = np.split(np.arange(len(y)), [N_TRAIN])
-    models = {method: model_for("rare-points/10", method) for method in METHODS}  # set up for drawn bags
+    models = {method: model_for("rare-points/10", method) for method in METHODS}  # set up for simulated bags
     areas = score_models(models, list(bags), y, [(train, test)]).set_index("method")["auc"]
     best = auc(y[test], best_score(bags[test], world, alpha))
     return [{"world": world, "alpha": alpha, "size": size, "draw": draw, "best": best, **areas}]
 
 
 table = over(score_draw, CONCEPTS, ALPHAS, SIZES, range(DRAWS))
-EXPERIMENTS = [Experiment("rarity", "methods beside the best score", "9 min", table)]
+EXPERIMENTS = [Experiment("rarity", "methods against the Bayes optimum", "9 min", table)]

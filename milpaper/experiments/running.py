@@ -1,4 +1,4 @@
-"""How an experiment runs and resumes, and how its tables reach the disk."""
+"""Running and resuming experiments, and saving their tables."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -43,11 +43,11 @@ def over_precomputed(task: Callable[[str, Any, np.ndarray], Rows], axis: Iterabl
 
 @dataclass(frozen=True)
 class Experiment:
-    """`run` takes the datasets at hand, if it needs any. With `summarise`, its table is kept as *_folds."""
+    """`run` takes the available datasets, if it needs any. With `summarise`, its table is kept as *_folds."""
 
     name: str
     about: str
-    time: str  # on two cores, with every dataset at hand
+    time: str  # on two cores, with every dataset available
     run: Run
     datasets: Sequence[str] = ()
     summarise: Callable[[pd.DataFrame], pd.DataFrame] | None = None
@@ -85,7 +85,7 @@ class Experiment:
 
 @dataclass(frozen=True)
 class CellExperiment(Experiment):
-    """The folds of each dataset and method, a cell. A resumed run computes only the cells that are missing.
+    """An experiment with a cell for each dataset and method. A resumed run computes only missing cells.
 
     `run` takes a dataset and a method. Until the last cell is done, the folds are kept in a *.partial file.
     """
@@ -131,7 +131,7 @@ def run_all(
     require_all: bool,
     overwrite: bool,
 ) -> Iterator[str]:
-    """Run the experiments on the datasets at hand, and give a line for each step. Any refusal comes first."""
+    """Run the experiments on the available datasets, and yield a line for each step. Checks come first."""
     needed = dict.fromkeys(name for experiment in experiments for name in experiment.datasets)
     usable = at_hand(needed)
     if require_all and (missing := [name for name in needed if name not in usable]):
@@ -141,12 +141,12 @@ def run_all(
         datasets = [name for name in experiment.datasets if name in usable]
         skip = ""
         if experiment.datasets and not datasets:
-            skip = "none of its datasets is at hand"
+            skip = "none of its datasets is available"
         elif resume and experiment.is_finished(out, datasets):
             skip = "already finished"
         elif not overwrite and (lost := experiment.would_lose(out, datasets)):
             raise ValueError(
-                f"{experiment.name} would lose its rows in {out} for data that is not at hand: "
+                f"{experiment.name} would lose its rows in {out} for data that is not available: "
                 f"{_describe(lost)} Or choose another --out, or pass --overwrite to drop those rows."
             )
         plans.append((experiment, datasets, skip))

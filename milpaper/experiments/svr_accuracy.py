@@ -1,4 +1,4 @@
-"""SVR-SVM's row of the second paper's Table 1, with its settings chosen inside the training folds."""
+"""SVR-SVM's row of the second paper's Table 1, with its hyperparameters tuned inside the training folds."""
 
 from milpaper.bags.arrays import take
 from milpaper.datasets.catalogue import CLASSICS, load_dataset

@@ -26,18 +26,18 @@ from milpaper.mixture.posteriors import (
     held_out_folds,
     looks_like_text,
 )
-from milpaper.mixture.rule import TIE, check_shares, is_concept
+from milpaper.mixture.rule import TIE, check_priors, is_concept
 
-TIE_BREAK = 0.001  # the say of the mean posterior, beside the share of concept instances
+TIE_BREAK = 0.001  # the weight of the mean posterior, which breaks ties in the fraction of concept instances
 
 
 @dataclass(eq=False, repr=False)
 class MixtureClassifier(BagClassifier):
     """Train on instances with their bag's label, find the concept by Eq. 7, and count it in each bag.
 
-    The bags must be dense. A bag's label is that of the paper's rule, whose threshold depends on the bag's
-    size. Its score has that label's sign. Among bags with one label, the score follows the share of concept
-    instances, then the mean posterior, and never the size.
+    The bags must be dense. A bag is labelled by the paper's rule, whose threshold depends on the bag's size,
+    and its score has the sign of that label. Bags with the same label are ranked by their fraction of concept
+    instances, then by their mean posterior, and never by their size.
 
     Parameters
     ----------
@@ -48,28 +48,28 @@ class MixtureClassifier(BagClassifier):
     alpha : {"robust", "lopu", "bbe"} or float
         A method of :func:`estimate_alpha`, or α itself.
     beta : float, "bags" or None
-        P(+). None means the share of training instances that are from positive bags, which is the
-        prior that the estimator learns. "bags" means the share of positive bags.
+        P(+). None means the fraction of training instances that are from positive bags, which is the
+        prior that the estimator learns. "bags" means the fraction of positive bags.
     pos_label : label, optional
         The positive class. Needed unless the labels are 0/1, -1/1 or booleans.
     random_state : int, RandomState or None
         The seed of the held-out folds.
     hold_out : {"instances", "bags"}
-        What is held out to get the posteriors behind θ and α.
+        What is held out to get the posteriors from which θ and α are estimated.
     cv : int
         The number of held-out folds, or fewer if a class is that small. When the k-NN holds out
         instances, it leaves out one at a time instead.
     n_neighbors : int, optional
-        The k of the k-NN, by default half the mean bag size. It is cut to fit the training set.
+        The k of the k-NN, by default half the mean bag size. It is reduced if there are too few instances.
     combine : {"count", "mean"}
-        How a bag is scored. "count" is the paper's share of concept instances, by
+        How a bag is scored. "count" is the paper's fraction of concept instances, by
         :func:`combine_instances`. "mean" is :func:`sum_rule` on the posteriors, which needs no α,
         and ranks by the mean posterior alone.
 
     Attributes
     ----------
     alpha_ : float
-        α, the concept's share of a positive bag. 0 means that no sign of a concept was found.
+        α, the witness rate: the fraction of concept instances in a positive bag. 0 means none were found.
     beta_ : float
         β, the prior P(+).
     theta_ : float
@@ -109,8 +109,8 @@ class MixtureClassifier(BagClassifier):
         bags = validate_bags(self, X, reset=True)
         if self.estimator is None and isinstance(self.alpha, str) and looks_like_text(bags):
             raise ValueError(
-                "The k-NN would put α far too low on these bags: as in text, most instances share hardly a "
-                "feature, so their neighbours are arbitrary. Use the multi-view model, give alpha a value, "
+                "The k-NN would underestimate α on these bags: as in text, most instances have few features "
+                "in common, so their neighbours are arbitrary. Use MultiViewClassifier, set alpha, "
                 "or use MixtureClassifier(ExtraTreesClassifier(min_samples_leaf=3), alpha='bbe')."
             )
         groups = groups_of(X, groups)
@@ -128,11 +128,11 @@ class MixtureClassifier(BagClassifier):
         if self.n_neighbors is not None:
             check_count("n_neighbors", self.n_neighbors)
         if isinstance(self.alpha, Real):
-            check_shares(float(self.alpha), 0.5)
+            check_priors(float(self.alpha), 0.5)
         else:
             check_option("alpha, unless a number,", self.alpha, ALPHA_METHODS)
         if isinstance(self.beta, Real):
-            check_shares(0.5, float(self.beta))
+            check_priors(0.5, float(self.beta))
         elif self.beta is not None:
             check_option("beta, unless a number or None,", self.beta, ["bags"])
 
@@ -178,11 +178,10 @@ class MixtureClassifier(BagClassifier):
         return float(alpha), float(beta), theta
 
     def alpha_interval(self, confidence: float = 0.95, n_resamples: int = 200) -> tuple[float, float]:
-        """A percentile interval for α, from resampling the training bags of each class.
+        """A percentile bootstrap interval for α, from resampling the training bags of each class.
 
-        The instance classifier is not refitted. The interval shows the spread that the choice of bags
-        causes, and not the estimator's bias, so it can miss the truth far more often than it claims.
-        It takes no account of groups.
+        The instance classifier is not refitted. The interval reflects sampling variation but not the
+        estimator's bias, so its coverage can be far below `confidence`. It ignores groups.
         """
         check_is_fitted(self)
         check_count("n_resamples", n_resamples)
@@ -228,21 +227,21 @@ class MixtureClassifier(BagClassifier):
         return sign + (evidence.round(12) - 0.5)
 
     def _warn_if_the_prior_decides(self, sizes: np.ndarray) -> None:
-        """A threshold never reaches one, but below zero it is met without any concept instance."""
+        """A bag whose threshold is below zero is positive without any concept instance."""
         thresholds = bag_threshold(self.alpha_, self.beta_, sizes)
         decided = np.count_nonzero(thresholds < -TIE)
-        # A few tiny bags among larger ones are the rule at work, and no mistake.
+        # A few tiny bags among larger ones are expected, and need no warning.
         if decided > len(sizes) / 2:
             warnings.warn(
                 f"The prior alone decides {decided} of {len(sizes)} bags: at α = {self.alpha_:.2f} and "
-                f"β = {self.beta_:.2f}, bags of their size are positive whatever they hold. "
+                f"β = {self.beta_:.2f}, bags of their size are positive whatever they contain. "
                 "Use combine='mean'. For bags of one instance, use PUClassifier.",
                 stacklevel=4,
             )
 
 
 def canonical_order(instances: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """An order that is the same however the instances arrive, so that folds and ties are too.
+    """An order that does not depend on the order of the input, so that folds and ties do not either.
 
     The fixed shuffle keeps ties between equal instances from always favouring one class.
     """

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from milpaper.bags.arrays import bag_sizes
-from milpaper.mixture.rule import TIE, check_posteriors, check_shares, concept_priors
+from milpaper.mixture.rule import TIE, check_posteriors, check_priors, concept_priors
 
 
 def large_bag_threshold(alpha: float, beta: float) -> float:
@@ -16,9 +16,9 @@ def large_bag_threshold(alpha: float, beta: float) -> float:
 
 
 def bag_threshold(alpha: float, beta: float, bag_size: ArrayLike) -> np.ndarray | float:
-    """The share of concept instances that a bag must exceed to be positive (Section 4).
+    """The fraction of concept instances that a bag must exceed to be positive (Section 4).
 
-    For a small bag and a lopsided β it can leave [0, 1]. The prior alone then decides.
+    For a small bag and a β far from ½ it can fall outside [0, 1]. The prior alone then decides.
 
     Examples
     --------
@@ -33,17 +33,17 @@ def bag_threshold(alpha: float, beta: float, bag_size: ArrayLike) -> np.ndarray 
 
 
 def combine_instances(instance_labels: Sequence[np.ndarray], alpha: float, beta: float) -> np.ndarray:
-    """Each bag's share of concept instances, less its threshold (Section 4).
+    """Each bag's fraction of concept instances, minus its threshold (Section 4).
 
     A bag is positive if this is above zero. A tie gives exactly zero, and so a negative bag.
     """
-    shares = np.array([np.mean(labels) for labels in instance_labels])
-    margin = shares - bag_threshold(alpha, beta, bag_sizes(instance_labels))
+    fractions = np.array([np.mean(labels) for labels in instance_labels])
+    margin = fractions - bag_threshold(alpha, beta, bag_sizes(instance_labels))
     return _zero_at_ties(margin)
 
 
 def sum_rule(posteriors_of_each_bag: Sequence[ArrayLike], beta: float) -> np.ndarray:
-    """Each bag's mean posterior, less the threshold that the sum rule sets for it.
+    """Each bag's mean posterior, minus the threshold that the sum rule sets for it.
 
     The sum rule calls a bag of J instances positive if
     ``(1 - J) β + Σ P(+|x) > (1 - J)(1 - β) + Σ P(-|x)``, that is, if its mean posterior exceeds
@@ -55,7 +55,7 @@ def sum_rule(posteriors_of_each_bag: Sequence[ArrayLike], beta: float) -> np.nda
     >>> sum_rule([[0.9], [0.5, 0.25]], beta=0.25)
     array([0.4, 0. ])
     """
-    check_shares(0, beta)
+    check_priors(0, beta)
     posteriors = [check_posteriors(values) for values in posteriors_of_each_bag]
     if not all(values.ndim == 1 and values.size for values in posteriors):
         raise ValueError("Give a 1-D array of at least one posterior for each bag.")

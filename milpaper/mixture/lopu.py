@@ -1,11 +1,11 @@
-"""What MIL borrows from learning with only positive and unlabelled examples (second paper, Section 3)."""
+"""Estimators from positive-unlabelled (PU) learning, which the second paper calls LOPU (Section 3)."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import ecdf
 
 from milpaper.bags.options import check_option
-from milpaper.mixture.rule import TIE, check_posteriors, check_shares, concept_priors
+from milpaper.mixture.rule import TIE, check_posteriors, check_priors, concept_priors
 
 
 def theta_from_priors(alpha: float, beta: float) -> float:
@@ -15,7 +15,7 @@ def theta_from_priors(alpha: float, beta: float) -> float:
 
 
 def concept_probability(posteriors: ArrayLike, alpha: float, beta: float) -> np.ndarray:
-    """Elkan and Noto's lemma, ``P(concept|x) = 1 - P(-|x) / θ``, cut to [0, 1]. Eq. 7 compares it with ½."""
+    """Elkan and Noto's lemma, ``P(concept|x) = 1 - P(-|x) / θ``, within [0, 1]. Eq. 7 compares it with ½."""
     return np.clip(1 - (1 - check_posteriors(posteriors)) / theta_from_priors(alpha, beta), 0, 1)
 
 
@@ -37,13 +37,13 @@ def estimate_theta(posteriors: ArrayLike, in_positive_bag: ArrayLike) -> float:
 
 def lopu_alpha(theta: float, beta: float) -> float:
     """Eq. 12: Eq. 10 solved for α. It is 0 where θ ≤ 1 - β, since the formula turns negative there."""
-    check_shares(0, beta)
+    check_priors(0, beta)
     excess = theta + beta - 1
     return min(excess / (theta * beta), 1.0) if excess > TIE else 0.0
 
 
 def robust_alpha(in_positive: np.ndarray, theta: float) -> float:
-    """Eq. 13: the share of the posteriors in positive bags above τ, midway from 1 - θ to their maximum."""
+    """Eq. 13: the fraction of posteriors in positive bags above τ, midway from 1 - θ to their maximum."""
     tau = (1 - theta + in_positive.max()) / 2
     return float(np.mean(in_positive > tau + TIE))
 
@@ -51,8 +51,8 @@ def robust_alpha(in_positive: np.ndarray, theta: float) -> float:
 def best_bin_alpha(in_positive: np.ndarray, in_negative: np.ndarray, delta: float = 0.1) -> float:
     """Best-bin estimation (Garg et al. 2021), from the posteriors in positive and in negative bags.
 
-    A bin of low posteriors holds background alone, so positive bags fill it 1 - α times as often as
-    negative bags. The best bin has the lowest upper confidence bound on that ratio.
+    A bin of low posteriors contains only background, so instances of positive bags fall in it 1 - α times as
+    often as those of negative bags. The best bin has the lowest upper confidence bound on that ratio.
     """
     edges = np.unique(in_negative)
     q_positive = ecdf(in_positive).cdf.evaluate(edges)
@@ -68,7 +68,7 @@ ALPHA_METHODS = ("robust", "lopu", "bbe")
 def estimate_alpha(
     posteriors: ArrayLike, in_positive_bag: ArrayLike, *, method: str = "robust", beta: float | None = None
 ) -> float:
-    """Estimate α, the concept's share of a positive bag. The result lies in [0, 1].
+    """Estimate the witness rate α, the fraction of concept instances in a positive bag, from 0 to 1.
 
     Parameters
     ----------
@@ -79,7 +79,7 @@ def estimate_alpha(
     method : {"robust", "lopu", "bbe"}
         Eq. 13, Eq. 12 or best-bin estimation. Without any sign of a concept, each gives 0.
     beta : float, optional
-        P(+) for Eq. 12. By default, the share of instances that are from positive bags.
+        P(+) for Eq. 12. By default, the fraction of instances that are from positive bags.
     """
     check_option("method", method, ALPHA_METHODS)
     in_positive, in_negative = _by_bag_label(posteriors, in_positive_bag)

@@ -3,6 +3,7 @@
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.calibration import CalibratedClassifierCV
@@ -18,7 +19,7 @@ from milpaper.bags.threads import serial_blas
 Folds = list[Fold]
 
 NEIGHBOURS_IN_BATCH = 2_000_000  # k grows with the bags, so all queries at once could fill the memory
-TREE_FEATURES = 15  # with more, a search by brute force beats a tree
+TREE_FEATURES = 15  # with more, a brute-force search is faster than a tree
 LEAF_SIZE = 64
 
 
@@ -28,7 +29,7 @@ def default_k(sizes: np.ndarray) -> int:
 
 
 def looks_like_text(bags: Bags) -> bool:
-    """Whether the features that vary are at their lowest 95% of the time, as words are, scaled or not."""
+    """Whether non-constant features are at their minimum 95% of the time, like word counts, scaled or not."""
     lowest = np.min([bag.min(axis=0) for bag in bags], axis=0)
     raised = np.sum([(bag > lowest).sum(axis=0) for bag in bags], axis=0)
     return bool(raised.sum() < 0.05 * bag_sizes(bags).sum() * np.count_nonzero(raised))
@@ -44,9 +45,9 @@ def find_neighbours(search: KDTree | NearestNeighbors, X: np.ndarray, k: int) ->
 
 
 class NeighbourVote(ClassifierMixin, BaseEstimator):
-    """Eq. 8: P(+|x) is the share of x's k nearest instances that are from positive bags.
+    """Eq. 8: P(+|x) is the fraction of x's k nearest instances that are from positive bags.
 
-    k is cut to one less than the number of training instances, so that each of those has k others.
+    k is at most one less than the number of training instances, so that each of those has k others.
     """
 
     def __init__(self, k: int) -> None:
@@ -95,11 +96,8 @@ def held_out_folds(
     labels: np.ndarray, units: np.ndarray, name: str, n_folds: int, random_state: Seed
 ) -> Folds:
     """Stratified folds of the instances that keep each unit (a bag, or one instance) whole."""
-    _, first, unit_of = np.unique(units, return_index=True, return_inverse=True)
-    # Number the units as they appear.
-    appearance = np.argsort(np.argsort(first))
-    unit_of = appearance[unit_of]
-    first = np.sort(first)
+    unit_of, _ = pd.factorize(units)
+    _, first = np.unique(unit_of, return_index=True)
     fewest = np.bincount(labels[first]).min()
     if fewest < 2:
         raise ValueError(

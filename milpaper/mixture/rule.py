@@ -1,18 +1,18 @@
 """The mixture model and its Bayes rule for instances (second paper, Section 2).
 
-Throughout, `alpha` is the concept's share of a positive bag, `beta` is the prior P(+), and a posterior is
-P(+|x): the probability that the instance x came from a positive bag.
+Throughout, `alpha` is the witness rate (the fraction of concept instances in a positive bag), `beta` is
+the prior P(+), and a posterior is P(+|x): the probability that the instance x came from a positive bag.
 """
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-# Vote shares meet thresholds exactly, so a difference below this is a tie and not a win.
+# A fraction of votes can equal a threshold exactly, so any difference below this counts as a tie.
 TIE = 1e-12
 
 
-def check_shares(alpha: float, beta: float) -> None:
-    """Refuse an `alpha` outside [0, 1] or a `beta` outside (0, 1)."""
+def check_priors(alpha: float, beta: float) -> None:
+    """Reject an `alpha` outside [0, 1] or a `beta` outside (0, 1)."""
     if not 0 <= alpha <= 1:
         raise ValueError(f"alpha must be between 0 and 1; got {alpha!r}.")
     if not 0 < beta < 1:
@@ -29,7 +29,7 @@ def check_posteriors(posteriors: ArrayLike) -> np.ndarray:
 
 def concept_priors(alpha: float, beta: float) -> tuple[float, float]:
     """Eq. 3: the prior probabilities of the concept and of the non-concept."""
-    check_shares(alpha, beta)
+    check_priors(alpha, beta)
     return alpha * beta, 1 - alpha * beta
 
 
@@ -41,7 +41,7 @@ def concept_weight(alpha: float, beta: float) -> float:
     >>> concept_weight(alpha=0.25, beta=0.5)
     2.5
     """
-    check_shares(alpha, beta)
+    check_priors(alpha, beta)
     return (1 + beta - 2 * alpha * beta) / (1 - beta)
 
 

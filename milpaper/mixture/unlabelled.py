@@ -1,7 +1,7 @@
-"""The link of Section 3, taken the other way: the mixture's functions on positive and unlabelled data.
+"""Positive-unlabelled (PU) learning with the mixture model's functions (second paper, Section 3).
 
-The labelled rows are pure, as the instances of negative bags are, and the unlabelled rows are a mixture,
-as those of positive bags are. So what the mixture calls the concept is here the negative class.
+The labelled rows come from one class, like the instances of negative bags, and the unlabelled rows are a
+mixture, like those of positive bags. So the mixture's concept is the negative class here.
 """
 
 from dataclasses import KW_ONLY, dataclass
@@ -35,8 +35,8 @@ from milpaper.mixture.posteriors import fit_with_held_out, held_out_folds
 class PUClassifier(ClassifierMixin, BaseEstimator):
     """Learn from positive and unlabelled rows of a plain matrix (Elkan and Noto, 2008).
 
-    It assumes that all rows come from one population, that every positive had the same chance of being
-    labelled, and that some region of the feature space holds positives alone.
+    It assumes that all rows come from one population, that every positive was equally likely to be labelled,
+    and that some region of the feature space contains only positives.
 
     Parameters
     ----------
@@ -44,13 +44,13 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         It learns to tell unlabelled rows (1) from labelled ones (0). None means extremely randomised trees
         with at least five rows in a leaf. A classifier without probabilities is calibrated.
     prior : {"bbe", "robust", "lopu"} or float
-        A method of :func:`estimate_alpha`, or the share of positives among all rows, if it is known.
+        A method of :func:`estimate_alpha`, or the fraction of positives among all rows, if it is known.
         "lopu" is Elkan and Noto's own estimate.
     retrain : bool
         Fit the estimator again, with each unlabelled row as a positive and as a negative, weighted by
         ``weights_``. It then needs ``predict_proba`` and ``sample_weight``.
     cv : int
-        The number of held-out folds behind the prior and the weights.
+        The number of held-out folds used to estimate the prior and the weights.
     pos_label : label, optional
         The value of `y` for a labelled positive. Needed unless `y` is 0/1, -1/1 or boolean.
     random_state : int, RandomState or None
@@ -59,13 +59,13 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     prior_ : float
-        The class prior: the share of positives among all rows, labelled or not.
+        The class prior: the fraction of positives among all rows, labelled or not.
     theta_ : float
-        The chance that a positive is labelled. Elkan and Noto call it c.
+        The probability that a positive is labelled. Elkan and Noto call it c.
     weights_ : array of shape (n_rows,)
         The probability that each training row is positive, which is one for a labelled row.
     alpha_, beta_ : float
-        The share of negatives among the unlabelled rows, and the share of rows that are unlabelled.
+        The fraction of negatives among the unlabelled rows, and the fraction of rows that are unlabelled.
 
     Examples
     --------
@@ -88,16 +88,16 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from a matrix, and from `y`, which is 1 for a labelled positive and 0 for any other row."""
         check_count("cv", self.cv, minimum=2)
-        rows, marks = validate_data(self, X, y)
-        unlabelled = self._fit_marks(marks)
+        rows, labels = validate_data(self, X, y)
+        unlabelled = self._fit_labels(labels)
         trees = ExtraTreesClassifier(min_samples_leaf=5, random_state=self.random_state)
-        # Trees work in single precision, which far from the origin cannot tell the rows apart.
+        # Trees work in single precision, which cannot separate rows that lie far from the origin.
         centred = Pipeline([("centre", StandardScaler().set_output(transform="default")), ("trees", trees)])
         estimator = centred if self.estimator is None else self.estimator
         folds = held_out_folds(unlabelled, np.arange(len(rows)), "rows", self.cv, self.random_state)
         self.estimator_, posteriors = fit_with_held_out(estimator, rows, unlabelled, folds)
         self.beta_ = float(unlabelled.mean())
-        self.alpha_ = self._negative_share(posteriors, unlabelled)
+        self.alpha_ = self._negative_fraction(posteriors, unlabelled)
         self.prior_ = 1 - self.alpha_ * self.beta_
         self.theta_ = theta_from_priors(self.alpha_, self.beta_)
         self.weights_ = 1 - unlabelled * elkan_noto_weights(posteriors, self.alpha_, self.beta_)
@@ -106,23 +106,23 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         self.retrained_ = fit_to_weights(estimator, rows, self.weights_) if self.retrain else None
         return self
 
-    def _fit_marks(self, marks: np.ndarray) -> np.ndarray:
-        """1 for each unlabelled row."""
-        if type_of_target(marks, "y", raise_unknown=True) != "binary":
+    def _fit_labels(self, labels: np.ndarray) -> np.ndarray:
+        """Record the classes, and return 1 for each unlabelled row."""
+        if type_of_target(labels, "y", raise_unknown=True) != "binary":
             raise ValueError("Only binary classification is supported, but y is continuous or multiclass.")
-        self.classes_ = np.unique(marks)
+        self.classes_ = np.unique(labels)
         if len(self.classes_) < 2:
-            raise ValueError("y holds one class only, but both labelled and unlabelled rows are needed.")
-        self.pos_label_ = positive_class(marks, self.pos_label)
-        return (marks != self.pos_label_).astype(int)
+            raise ValueError("y has only one class, but both labelled and unlabelled rows are needed.")
+        self.pos_label_ = positive_class(labels, self.pos_label)
+        return (labels != self.pos_label_).astype(int)
 
-    def _negative_share(self, posteriors: np.ndarray, unlabelled: np.ndarray) -> float:
+    def _negative_fraction(self, posteriors: np.ndarray, unlabelled: np.ndarray) -> float:
         if not isinstance(self.prior, Real):
             check_option("prior, unless a number,", self.prior, ALPHA_METHODS)
             return estimate_alpha(posteriors, unlabelled, method=str(self.prior))
         labelled = np.mean(unlabelled == 0)
         if not labelled <= float(self.prior) <= 1:
-            raise ValueError(f"prior must lie between the labelled share, {labelled:.3g}, and 1.")
+            raise ValueError(f"prior must lie between the labelled fraction, {labelled:.3g}, and 1.")
         return min((1 - float(self.prior)) / self.beta_, 1)
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
@@ -154,6 +154,6 @@ def fit_to_weights(estimator: BaseEstimator, X: np.ndarray, weights: np.ndarray)
         raise ValueError(f"retrain needs predict_proba and sample_weight, but {last!r} lacks one of them.")
     both = np.concatenate([weights, 1 - weights])
     labels = np.repeat([1, 0], len(X))
-    counts = both > 0
+    used = both > 0
     argument = f"{name}__sample_weight" if is_pipeline else "sample_weight"
-    return clone(estimator).fit(np.vstack([X, X])[counts], labels[counts], **{argument: both[counts]})
+    return clone(estimator).fit(np.vstack([X, X])[used], labels[used], **{argument: both[used]})

@@ -1,4 +1,4 @@
-"""Methods from outside the two papers, to compare them with."""
+"""Baselines: methods from outside the two papers."""
 
 from milpaper.rivals.alp_svm import ALPSVM
 from milpaper.rivals.citation_knn import CitationKNN

@@ -15,9 +15,9 @@ from milpaper.rivals.instance_svm import (
 )
 from milpaper.rivals.search import Setting
 
-# In units of C. The pull towards p* can hold a belief between 0 and 1 for ever, so there is a last one.
+# In units of C. The penalty towards p* can keep a belief between 0 and 1 for ever, so the list is finite.
 TEMPERATURES = 10 / 1.5 ** np.arange(20)
-SETTLED = 0.01  # the mean change of a belief
+CONVERGED = 0.01  # the mean change of a belief
 NO_ENTROPY = 0.001  # the mean entropy of a belief
 PRECISION = 0.001  # of the logit of a belief
 
@@ -61,16 +61,16 @@ class Annealing(BestInstance):
         weights = instance_weights(bags, y)
         svm = WarmSVM(stack_instances(bags), weights, self.C)
         sizes = bag_sizes(bags)
-        unsure = np.repeat(y == 1, sizes)
-        beliefs = np.where(unsure, 0.5, 0)
+        in_positive_bag = np.repeat(y == 1, sizes)
+        beliefs = np.where(in_positive_bag, 0.5, 0)
         for temperature in self.C * TEMPERATURES:
             for _ in range(MAX_ROUNDS):
-                scores = svm.fit(weights * beliefs, weights * (1 - beliefs))[unsure].astype(float)
+                scores = svm.fit(weights * beliefs, weights * (1 - beliefs))[in_positive_bag].astype(float)
                 costs = self.C * (squared_hinge(scores) - squared_hinge(-scores))
                 updated = update_beliefs(costs, sizes[y == 1], temperature, self.C2, self.share)
-                change = np.abs(updated - beliefs[unsure]).mean()
-                beliefs[unsure] = updated
-                if change < SETTLED:
+                change = np.abs(updated - beliefs[in_positive_bag]).mean()
+                beliefs[in_positive_bag] = updated
+                if change < CONVERGED:
                     break
             if np.mean(entr(updated) + entr(1 - updated)) < NO_ENTROPY:
                 break
@@ -78,11 +78,11 @@ class Annealing(BestInstance):
 
 
 class ALPSVM(InstanceSVM):
-    """ALP-SVM: each instance of a positive bag is positive with a belief, which annealing makes certain.
+    """ALP-SVM: each instance of a positive bag has a belief of being positive, annealed to 0 or 1.
 
-    The weight C₂ pulls the share of positive instances in each such bag towards `share`, the authors' p*.
+    The weight C₂ pulls the fraction of positive instances in each such bag towards `share`, the authors' p*.
     The grid is theirs: widths of 1, ½ and 2 median distances, on standardised features. The loss is the
-    squared hinge, and the two classes of bags weigh the same. The RBF kernel is scikit-learn's
+    squared hinge, and the two classes of bags have equal weight. The RBF kernel is scikit-learn's
     ``Nystroem`` approximation on 500 training instances, and sparse bags get an exact linear kernel.
     The parameters and attributes are those of :class:`~milpaper.rivals.search.Rival`.
     """

@@ -12,11 +12,11 @@ from milpaper.rivals.scaling import SCALINGS
 from milpaper.rivals.search import Margin, Rival, Setting
 
 EXTRA_CITERS = 2
-TIE = 1e-5  # of the median squared distance: rounding can part equal distances by this much
+TIE = 1e-5  # the rounding error between equal distances, relative to the median squared distance
 
 
 class MinMin(TransformerMixin, BaseEstimator):
-    """minmin to each training bag. ``DissimilaritySpace`` is slow to be exact where bags share instances."""
+    """minmin to each training bag. ``DissimilaritySpace`` is exact, but slow where bags share instances."""
 
     def fit(self, X: Bags, y: np.ndarray | None = None) -> Self:
         sizes = bag_sizes(X)
@@ -30,7 +30,7 @@ class MinMin(TransformerMixin, BaseEstimator):
 
 
 def kth_smallest(distances: np.ndarray, k: int) -> np.ndarray:
-    """Of each row, or its largest if it is too short."""
+    """The k-th smallest of each row, or the largest if the row is shorter."""
     position = min(k, distances.shape[1]) - 1
     return np.partition(distances, position, axis=1)[:, position]
 
@@ -49,7 +49,7 @@ class CitationVote(Margin):
         return self
 
     def decision_function(self, X: np.ndarray) -> np.ndarray:
-        """The positive share of the votes, less one half. Bags that tie for the last place all vote."""
+        """The fraction of positive votes, minus one half. Bags that tie for the last place all vote."""
         is_reference = np.less_equal(X, kth_smallest(X, self.references)[:, None] + TIE)
         is_citer = np.less_equal(X, self.reach_ + TIE)
         votes = is_reference.astype(int) + is_citer

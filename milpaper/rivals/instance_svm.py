@@ -14,7 +14,7 @@ from milpaper.rivals.scaling import SCALINGS, Instancewise
 from milpaper.rivals.search import Grid, Margin, Rival, Setting, negative_weight
 
 MAX_ROUNDS = 10  # of relabelling
-TOLERANCE = 1e-4  # the solver stops when a step gains less than this share of the objective
+TOLERANCE = 1e-4  # the solver stops when a step improves the objective by less than this fraction
 
 
 def squared_hinge(margins: np.ndarray) -> np.ndarray:
@@ -77,7 +77,7 @@ class WarmSVM:
 
 
 class BestInstance(Margin):
-    """A linear score for instances, by which a bag is as positive as its best instance."""
+    """A linear score for instances. A bag gets the score of its best instance."""
 
     def __init__(self, C: float) -> None:
         self.C = C
@@ -100,7 +100,7 @@ class BestInstance(Margin):
 
 
 def instance_weights(bags: Bags, y: np.ndarray) -> np.ndarray:
-    """The weight of each instance's bag, so that the two classes of bags weigh the same."""
+    """The weight of each instance's bag, so that the two classes of bags have equal weight."""
     return np.repeat(np.where(y == 1, 1, negative_weight(y)), bag_sizes(bags))
 
 
@@ -114,11 +114,11 @@ def witnesses(scores: np.ndarray, bags: Bags, y: np.ndarray) -> np.ndarray:
     return is_best
 
 
-def best_cut(scores: np.ndarray, y: np.ndarray) -> float:
-    """The threshold that labels the most scores right. Of several, the middle one."""
-    cuts = np.convolve(np.sort([*scores, scores.max() + 1]), [0.5, 0.5], "valid")
-    errors = ((scores > cuts[:, None]) != y).sum(axis=1)
-    best = cuts[errors == errors.min()]
+def best_threshold(scores: np.ndarray, y: np.ndarray) -> float:
+    """The threshold that classifies the most scores correctly. Of several, the middle one."""
+    thresholds = np.convolve(np.sort([*scores, scores.max() + 1]), [0.5, 0.5], "valid")
+    errors = ((scores > thresholds[:, None]) != y).sum(axis=1)
+    best = thresholds[errors == errors.min()]
     return best[len(best) // 2]
 
 

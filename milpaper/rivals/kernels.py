@@ -1,4 +1,4 @@
-"""Distances and RBF features of instances, for the rivals that use a kernel."""
+"""Distances and RBF features of instances, for the baselines that use a kernel."""
 
 from collections.abc import Iterator
 from functools import reduce
@@ -22,8 +22,8 @@ LANDMARKS = 500
 DISTANCES_IN_BATCH = 500_000
 
 
-def draw_instances(bags: Bags, y: np.ndarray, limit: int, random_state: Seed) -> Bag:
-    """All instances, or `limit` of them that come from the two classes as evenly as can be."""
+def sample_instances(bags: Bags, y: np.ndarray, limit: int, random_state: Seed) -> Bag:
+    """All instances, or `limit` of them sampled as evenly as possible from the two classes."""
     ranks = rank_in_class(np.repeat(y, bag_sizes(bags)), random_state)
     chosen = np.argsort(ranks, kind="stable")[:limit]
     return stack_instances(bags)[np.sort(chosen)]
@@ -56,7 +56,7 @@ class RBFFeatures(TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Bags, y: np.ndarray) -> Self:
-        landmarks = draw_instances(X, y, self.n_landmarks, self.random_state)
+        landmarks = sample_instances(X, y, self.n_landmarks, self.random_state)
         self.map_ = Nystroem(gamma=self.gamma, n_components=landmarks.shape[0], random_state=0).fit(landmarks)
         return self
 

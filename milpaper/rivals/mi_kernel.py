@@ -31,7 +31,7 @@ def mean_kernel(A: Bags, B: Bags, gamma: float) -> np.ndarray:
 
 
 def bag_lengths(with_itself: ArrayLike, bags: Bags) -> np.ndarray:
-    """The root of each bag's kernel with itself. Whatever the rounding, each instance equals itself."""
+    """The root of each bag's kernel with itself. The lower bound guards against rounding errors."""
     return np.sqrt(np.maximum(with_itself, 1 / bag_sizes(bags)))
 
 
@@ -74,7 +74,7 @@ class MIKernelSVM(Rival):
     """An SVM on the mean RBF kernel between the instances of two bags, normalised.
 
     Beyond 7,500 training instances, the kernel is scikit-learn's ``Nystroem`` approximation on 500 of
-    them. The two classes weigh the same. The search chooses the scaling, then γ, then C.
+    them. The two classes have equal weight. The search chooses the scaling, then γ, then C.
     The parameters and attributes are those of :class:`~milpaper.rivals.search.Rival`.
     """
 

@@ -10,7 +10,7 @@ from sklearn.svm import LinearSVC
 
 from milpaper.bags.arrays import Bags
 from milpaper.bags.options import Seed
-from milpaper.rivals.kernels import GAMMAS, draw_instances, nearest_in_bags
+from milpaper.rivals.kernels import GAMMAS, nearest_in_bags, sample_instances
 from milpaper.rivals.scaling import SCALINGS
 from milpaper.rivals.search import Margin, Rival, Setting, negative_weight
 
@@ -26,7 +26,7 @@ class NearestToConcepts(TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Bags, y: np.ndarray) -> Self:
-        self.concepts_ = draw_instances(X, y, MAX_CONCEPTS, self.random_state)
+        self.concepts_ = sample_instances(X, y, MAX_CONCEPTS, self.random_state)
         return self
 
     def transform(self, X: Bags) -> np.ndarray:
@@ -60,8 +60,8 @@ class ConceptSelector(Margin):
 class MILES(Rival):
     """An L1 linear SVM with a feature for each training instance: its similarity to the nearest in the bag.
 
-    Beyond 4,000 training instances, a sample of that many serves. The loss is the squared hinge, where the
-    authors have the hinge, and the solver stops after 100 passes. The two classes weigh the same.
+    Beyond 4,000 training instances, a sample of that many is used. The loss is the squared hinge, where the
+    authors have the hinge, and the solver stops after 100 passes. The two classes have equal weight.
     The search chooses the scaling, then γ, then C.
     The parameters and attributes are those of :class:`~milpaper.rivals.search.Rival`.
     """

@@ -11,7 +11,7 @@ from milpaper.rivals.instance_svm import (
     BestInstance,
     InstanceSVM,
     WarmSVM,
-    best_cut,
+    best_threshold,
     instance_weights,
     witnesses,
 )
@@ -22,12 +22,12 @@ class Relabelling(BestInstance):
     """mi-SVM with a linear kernel."""
 
     def fit(self, X: Bags, y: np.ndarray) -> Self:
-        """Fit, and move the threshold to where it labels the most training bags right.
+        """Fit, and move the threshold to where it classifies the most training bags correctly.
 
         The SVM's own threshold is for instances. Among many, nearly every bag has one above it.
         """
-        cut = best_cut(super().fit(X, y).decision_function(X), y)
-        self.intercept_ -= cut
+        threshold = best_threshold(super().fit(X, y).decision_function(X), y)
+        self.intercept_ -= threshold
         return self
 
     def _train(self, bags: Bags, y: np.ndarray) -> WarmSVM:
@@ -48,11 +48,11 @@ class RelabelSVM(InstanceSVM):
     """mi-SVM: start from the bags' labels, fit an SVM, relabel the instances by its sign, and repeat.
 
     Only instances of positive bags change their label, and each such bag keeps its best one positive.
-    There are at most ten rounds. The loss is the squared hinge, and the two classes of bags weigh the
-    same. The RBF kernel is scikit-learn's ``Nystroem`` approximation on 500 training instances, and text
-    (over 500 features, 95% zeros) gets an exact linear kernel.
-    The threshold is set on the training bags. The search chooses the scaling, then γ, then C.
-    The parameters and attributes are those of :class:`~milpaper.rivals.search.Rival`.
+    There are at most ten rounds. The loss is the squared hinge, and the two classes of bags have equal
+    weight. The RBF kernel is scikit-learn's ``Nystroem`` approximation on 500 training instances, and text
+    (over 500 features, 95% zeros) gets an exact linear kernel. The threshold is set on the training bags. The
+    search chooses the scaling, then γ, then C. The parameters and attributes are those of
+    :class:`~milpaper.rivals.search.Rival`.
     """
 
     def _classifier(self, setting: Setting, y: np.ndarray) -> BaseEstimator:

@@ -1,4 +1,4 @@
-"""The ways to scale instances among which each rival chooses."""
+"""The ways to scale instances, among which each baseline's search chooses."""
 
 from typing import Self
 
@@ -15,7 +15,7 @@ from milpaper.bags.options import check_option
 
 SCALINGS = ("standardised", "unit length", "as given")
 MEDIAN_SAMPLE = 500  # instances
-NOISE = 1e-9  # of a squared distance from a matrix product, relative to the largest
+NOISE = 1e-9  # the rounding error of a squared distance, relative to the largest
 
 
 class Instancewise(TransformerMixin, BaseEstimator):
@@ -52,7 +52,7 @@ class MedianUnit(TransformerMixin, BaseEstimator):
 
 
 def make_scaler(scaling: str, bags: Bags) -> Instancewise:
-    """One of `SCALINGS`, then :class:`MedianUnit`. Dense bags are also centred, which moves no distance."""
+    """One of `SCALINGS`, then :class:`MedianUnit`. Dense bags are also centred, which changes no distance."""
     check_option("scaling", scaling, SCALINGS)
     lengths = Normalizer() if scaling == "unit length" else FunctionTransformer()
     features = StandardScaler(with_mean=not issparse(bags[0]), with_std=scaling == "standardised")

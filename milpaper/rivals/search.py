@@ -1,4 +1,4 @@
-"""The search that each rival runs inside its training bags."""
+"""The hyperparameter search that each baseline runs on its training bags."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,12 +20,12 @@ from sklearn.utils import check_random_state
 from milpaper.bags.arrays import Bags, BagsLike, mostly_zeros
 from milpaper.bags.base import BagClassifier, all_or_nothing
 from milpaper.bags.checks import check_training, validate_bags
-from milpaper.bags.groups import Fold, check_groups, group_folds, groups_of, most_folds
+from milpaper.bags.groups import Fold, check_groups, group_folds, groups_of, max_folds
 from milpaper.bags.labels import Label
 from milpaper.bags.options import Seed
 from milpaper.rivals.scaling import make_scaler
 
-Setting: TypeAlias = dict[str, Any]  # a name of a scaling, and numbers
+Setting: TypeAlias = dict[str, Any]  # one value for each hyperparameter
 Grid: TypeAlias = Mapping[str, Sequence[str | float]]
 Described: TypeAlias = Bags | np.ndarray
 
@@ -34,14 +34,14 @@ ENOUGH_HELD_OUT = 100  # bags
 SEARCH_RATIO = 3
 
 
-def climb(grid: Grid, score: Callable[[Setting], float]) -> Setting:
-    """Start from the first value of each parameter, and choose the parameters one after the other.
+def coordinate_search(grid: Grid, score: Callable[[Setting], float]) -> Setting:
+    """Coordinate search: start from the first value of each hyperparameter, and tune one at a time.
 
     A tie goes to the earlier value. No setting is scored twice.
 
     Examples
     --------
-    >>> climb({"a": [0, 1, 2], "b": [5, 7]}, lambda setting: setting["b"] - abs(setting["a"] - 1))
+    >>> coordinate_search({"a": [0, 1, 2], "b": [5, 7]}, lambda setting: setting["b"] - abs(setting["a"] - 1))
     {'a': 1, 'b': 7}
     """
     score_once = cache(lambda *values: round(score(dict(zip(grid, values))), 9))
@@ -70,7 +70,7 @@ def negative_weight(y: np.ndarray) -> float:
 
 def inner_folds(y: np.ndarray, random_state: Seed, groups: np.ndarray | None = None) -> list[Fold]:
     """Of three stratified folds, as many as it takes to hold out a hundred bags. There may be none."""
-    n_folds = min(INNER_FOLDS, most_folds(y, np.arange(len(y)) if groups is None else groups))
+    n_folds = min(INNER_FOLDS, max_folds(y, np.arange(len(y)) if groups is None else groups))
     if n_folds < 2:
         return []
     if groups is None:
@@ -81,7 +81,7 @@ def inner_folds(y: np.ndarray, random_state: Seed, groups: np.ndarray | None = N
 
 
 class Margin(ClassifierMixin, BaseEstimator):
-    """The last step of a rival. Its `decision_function` is above zero for the label 1, and else it is 0."""
+    """The last step of a baseline. It predicts 1 where its `decision_function` is above zero, and else 0."""
 
     classes_ = np.array([0, 1])
 
@@ -90,7 +90,7 @@ class Margin(ClassifierMixin, BaseEstimator):
 
 
 class TrainingBags:
-    """Bags with labels 0 and 1, which remember each scaling and description that was asked of them."""
+    """Bags with labels 0 and 1, with a cache of their scaled and transformed forms."""
 
     def __init__(self, bags: Bags, y: np.ndarray, groups: np.ndarray | None) -> None:
         self.bags = bags
@@ -105,7 +105,7 @@ class TrainingBags:
         return TrainingBags(list(compress(self.bags, chosen)), self.y[chosen], groups)
 
     def describe(self, scaling: str, describer: BaseEstimator) -> tuple[Pipeline, Described]:
-        """The fitted scaler and describer, and what they make of these bags."""
+        """The fitted scaler and describer, and their output for these bags."""
         if scaling not in self._scaled:
             new = make_scaler(scaling, self.bags)
             self._scaled[scaling] = new, new.fit_transform(self.bags)
@@ -119,18 +119,18 @@ class TrainingBags:
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Rival(BagClassifier):
-    """Scale the instances, describe the bags, and classify them, with settings chosen by :func:`climb`.
+    """The base class of the baselines: scale the instances, describe the bags, and classify them.
 
-    A setting's score is its mean over the :func:`inner_folds` of the training bags, which share one
-    description of the bags. The larger class brings at most three times the bags of the smaller to the
-    search, and all its bags to the final fit. If a class has one bag, or one group, the grid's first
-    values serve.
+    Hyperparameters are tuned one at a time, by their mean score over the :func:`inner_folds` of the training
+    bags. These folds share one description of the bags. The search uses at most three times as many bags of
+    the larger class as of the smaller, and the final fit uses all. If a class has only one bag or one group,
+    the grid's first values are used.
 
     Parameters
     ----------
     grid : dict, optional
         Lists of values that replace those in the class's ``GRID``. A list of one value fixes a parameter.
-        The keys are "scaling" ("standardised", "unit length" or "as given"), and those that each rival has
+        The keys are "scaling" ("standardised", "unit length" or "as given"), and those that each method has
         of "gamma", "C", "C2", "share" and "references". "gamma" is γ times the median squared distance.
     scoring : str
         The scikit-learn scorer that the search maximises.
@@ -142,7 +142,7 @@ class Rival(BagClassifier):
     Attributes
     ----------
     best_params_ : dict
-        The chosen setting.
+        The chosen hyperparameters.
     classes_ : array of shape (2,)
         The two labels, sorted.
     pos_label_ : label
@@ -167,12 +167,12 @@ class Rival(BagClassifier):
     @all_or_nothing
     @config_context(transform_output="default")  # the steps inside pass arrays, whatever the user has set
     def fit(self, X: BagsLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Choose a setting on the training bags, and fit it on all of them. No fold splits a group."""
+        """Tune the hyperparameters on the training bags, then fit on all of them. No fold splits a group."""
         check_training(X, y, groups)
         bags = validate_bags(self, X, reset=True, accept_sparse=True)
         labels = self._fit_labels(y, len(bags)).astype(int)
-        self.sparse_ = bags[0].shape[1] > 500 and mostly_zeros(bags)  # text, in whichever container
-        bags = self._in_own_form(bags)
+        self.sparse_ = bags[0].shape[1] > 500 and mostly_zeros(bags)  # text, whether dense or sparse
+        bags = self._match_sparsity(bags)
         grid = self._whole_grid()
         groups = groups_of(X, groups)
         everything = TrainingBags(bags, labels, None if groups is None else check_groups(groups, len(bags)))
@@ -199,7 +199,7 @@ class Rival(BagClassifier):
             scores = cross_val_score(model, X, bags.y, scoring=self.scoring, cv=folds, error_score="raise")
             return scores.mean()
 
-        return climb(grid, score)
+        return coordinate_search(grid, score)
 
     def _whole_grid(self) -> Grid:
         given = self.grid or {}
@@ -216,9 +216,9 @@ class Rival(BagClassifier):
     @config_context(transform_output="default")
     def _describe(self, X: BagsLike) -> Described:
         bags = validate_bags(self, X, reset=False, accept_sparse=True)
-        return self.describer_.transform(self._in_own_form(bags))
+        return self.describer_.transform(self._match_sparsity(bags))
 
-    def _in_own_form(self, bags: Bags) -> Bags:
+    def _match_sparsity(self, bags: Bags) -> Bags:
         if issparse(bags[0]) == self.sparse_:
             return bags
         return [csr_array(bag) if self.sparse_ else csr_array(bag).toarray() for bag in bags]

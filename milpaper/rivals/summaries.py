@@ -1,4 +1,4 @@
-"""The cheapest rivals: one row of statistics for each bag, then an ordinary classifier."""
+"""The simplest baselines: one row of statistics for each bag, then an ordinary classifier."""
 
 from collections.abc import Callable
 from typing import Self

@@ -9,7 +9,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC, SVR
 
 from milpaper.bags.arrays import Bags, BagsLike, bag_sizes, split_instances, stack_instances
-from milpaper.rivals.instance_svm import MAX_ROUNDS, best_cut
+from milpaper.rivals.instance_svm import MAX_ROUNDS, best_threshold
 from milpaper.rivals.kernels import LANDMARKS
 from milpaper.rivals.search import Margin, Rival, Setting, rank_in_class
 
@@ -52,7 +52,7 @@ class RatioRegression(Margin):
             targets = np.concatenate([label * project(r, least_sum(len(r))) for r, label in zip(ratios, y)])
         self.width_ = sizes.max()
         self.svm_ = SVC(kernel="linear").fit(self._sorted(ratios), y)
-        self.cut_ = best_cut(np.array([each.max() for each in ratios]), y)
+        self.cut_ = best_threshold(np.array([each.max() for each in ratios]), y)
         self.witness_rate_ = np.mean(np.concatenate(ratios)[np.repeat(y == 1, sizes)] > self.cut_)
         return self
 
@@ -73,8 +73,8 @@ class SVRSVM(Rival):
     """SVR-SVM: regress on each instance's likelihood ratio, then classify the bag's sorted ratios.
 
     This is a reconstruction. We guessed the loss (ε-insensitive, ε = 0.1), the RBF kernel, the ten rounds
-    of alternation, the second SVM's C of 1, and the cut for a witness: that which best labels the training
-    bags by their highest ratio. Beyond about 4,500 instances, the regression sees a sample of them.
+    of alternation, the second SVM's C of 1, and the threshold for a witness: the one that best classifies the
+    training bags by their highest ratio. Beyond about 4,500 instances, the regression sees a sample of them.
     The parameters and attributes are those of :class:`~milpaper.rivals.search.Rival`.
     """
 
@@ -89,7 +89,7 @@ class SVRSVM(Rival):
 
     @property
     def witness_rate_(self) -> float:
-        """The share of the instances of positive training bags that are taken to be positive."""
+        """The fraction of the instances of positive training bags that are taken to be positive."""
         return float(self.classifier_.witness_rate_)
 
     def score_instances(self, X: BagsLike) -> list[np.ndarray]:

@@ -23,14 +23,14 @@ class WitnessChoice(BestInstance):
         instances = stack_instances(bags)
         sizes = bag_sizes(bags)
         bag_of = np.repeat(np.arange(len(bags)), sizes)
-        shares = (1 / sizes[bag_of]).astype(instances.dtype)
-        averaging = csr_array((shares, (bag_of, np.arange(len(bag_of)))))
+        fractions = (1 / sizes[bag_of]).astype(instances.dtype)
+        averaging = csr_array((fractions, (bag_of, np.arange(len(bag_of)))))
         # The first witness of a positive bag is its mean. Those get rows after all instances.
         means = averaging[y == 1] @ instances
         n_means = means.shape[0]
         negative = np.pad(instance_weights(bags, y) * (y[bag_of] == 0), (0, n_means))
         positive = np.pad(np.ones(n_means), (len(bag_of), 0))
-        usual = negative + np.pad(shares * y[bag_of], (0, n_means))
+        usual = negative + np.pad(fractions * y[bag_of], (0, n_means))
         svm = WarmSVM(stack_instances([instances, means]), usual, self.C)
         for _ in range(MAX_ROUNDS):
             scores = svm.fit(positive, negative)

@@ -1,4 +1,4 @@
-"""Reading the bags of users: decide the layout, parse the table, diagnose it, and ask about leaks."""
+"""Reading users' bags: detect the layout, parse the table, validate it, and check for leakage."""
 
 from collections.abc import Sequence
 from os import PathLike
@@ -15,9 +15,9 @@ from milpaper.datasets.readers.arff import read_arff
 from milpaper.datasets.readers.folder import read_folder
 from milpaper.datasets.readers.grouping import group_rows
 from milpaper.datasets.readers.matlab import read_matlab
-from milpaper.datasets.readers.mechanical import feature_questions
+from milpaper.datasets.readers.mechanical import feature_leaks
 from milpaper.datasets.readers.options import Column, Options
-from milpaper.datasets.readers.sharing import sharing_questions
+from milpaper.datasets.readers.sharing import group_leaks
 from milpaper.datasets.readers.tables import check_file, naming, parse_table
 
 READERS = {".arff": read_arff, ".mat": read_matlab}
@@ -51,8 +51,8 @@ def read_bags(
 
     A table has one row for each instance. A column is given by its name, in any letter case, or by its
     position from 0. A column that is named like an id is left out, with a warning, and one that is named like
-    a person is the group. If labelled bags seem to share something else, or a feature looks like a counter
-    or a label, one error asks about all of it, and gives the options that answer.
+    a patient or an animal becomes the group. If labelled bags seem to be related in some other way, or a
+    feature looks like a counter or a label, one error lists each possible leak and how to resolve it.
 
     Parameters
     ----------
@@ -71,9 +71,9 @@ def read_bags(
     group : column, optional
         The patient, site or photograph of each bag, for ``Dataset.groups``.
     group_pattern : str, optional
-        A regular expression that finds the group in a bag's id, or in `group`. Brackets mark the part.
+        A regular expression that finds the group in a bag's id, or in `group`. Parentheses mark the part.
     independent : bool
-        Or that no two bags belong together.
+        Declare that the bags are independent, so that they have no groups.
     ignore, features : columns, optional
         The columns that are not features, or the only ones that are.
     keep : columns, optional
@@ -88,11 +88,11 @@ def read_bags(
     skip_missing : bool
         For a folder: leave out the rows whose file is absent or empty.
     sep, decimal, encoding : str, optional
-        The separator and the decimal mark, where they are in doubt, and an encoding such as "cp1252".
+        The separator and the decimal mark, if they are ambiguous, and an encoding such as "cp1252".
     header : bool, optional
-        Whether the first row names the columns, where the file leaves that in doubt.
+        Whether the first row names the columns, if that is ambiguous.
     skip_rows : int
-        Rows above the table.
+        The number of rows to skip above the table.
     sheet : str or int, optional
         The sheet of a workbook that has several: text is its name, and a number its position from 0.
 
@@ -127,24 +127,24 @@ def read_bags(
             else:
                 data = group_rows(*parse_table(path, options), options)
     if data.y is not None and isinstance(data.bags[0], np.ndarray):
-        ask_about_leaks(data, options)
+        check_leaks(data, options)
     return data
 
 
 class NoSuchFile(FileNotFoundError, ValueError):
-    """Both the error of a missing file, and that of any other bad input."""
+    """A missing file. It is also a ValueError, like any other bad input."""
 
 
-def ask_about_leaks(data: Dataset, options: Options) -> None:
-    """Stop, with every question at once, if the bags could score well without anything to learn."""
+def check_leaks(data: Dataset, options: Options) -> None:
+    """Raise one error that lists every way in which the labels could leak into a test score."""
     classes, names = pd.factorize(data.y)
-    classes = classes * (len(names) <= 1 + len(classes) ** 0.5)  # more labels are a quantity, and no classes
-    answered = {plain(name) for name in [*options.keep, *options.features, *data.roles.get("keep", [])]}
+    classes = classes * (len(names) <= 1 + len(classes) ** 0.5)  # any more labels are continuous
+    kept = {plain(name) for name in [*options.keep, *options.features, *data.roles.get("keep", [])]}
     columns = (
         data.feature_names if columns_of(data.bags[0]) else data.roles.get("columns", data.feature_names)
     )
-    questions = list(feature_questions(data, classes, columns, answered))
+    leaks = list(feature_leaks(data, classes, columns, kept))
     if not (options.names_groups or options.independent):
-        questions += sharing_questions(data, classes, columns, answered)
-    if questions:
-        raise ValueError("\n- ".join(["The result could be too good to be true.", *questions]))
+        leaks += group_leaks(data, classes, columns, kept)
+    if leaks:
+        raise ValueError("\n- ".join(["Data leakage could make the result too good to be true.", *leaks]))

@@ -54,7 +54,7 @@ def _unquote(token: str) -> str:
 
 
 def _values(line: str, attributes: list[dict[str, None]], where: str) -> list[str]:
-    """One value for each attribute, which is given by its nominal values, if it has any."""
+    """One value for each attribute. `attributes` holds the declared values of those that are nominal."""
     tokens = _tokens(line.strip())
     if tokens[-3::2] == ["{", "}"]:
         warn("The weights in braces are left out: all bags and instances count the same.", stacklevel=2)

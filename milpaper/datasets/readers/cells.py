@@ -18,7 +18,7 @@ BOOLEANS = {"false": False, "true": True}
 
 
 def tidy(text: str) -> str:
-    """Without outer spaces, and with one of the two ways to store an accent."""
+    """Strip outer spaces, and normalise accents."""
     return normalize("NFC", text.strip())
 
 
@@ -38,7 +38,7 @@ def is_value(text: str) -> bool:
 
 
 def as_numbers(column: pd.Series, decimal: str) -> np.ndarray:
-    """Floats, with NaN for a cell that is no number. In a column of true and false, those are 1 and 0."""
+    """Floats, with NaN for a cell that is not a number. In a column of true and false, those are 1 and 0."""
     if column.dtype.kind in "biuf":
         return column.to_numpy(dtype=float)
     if len(column) and plain(column.iloc[0]) in BOOLEANS:
@@ -69,7 +69,7 @@ def match_label(typed: object, labels: np.ndarray) -> object:
 def check_names(column: pd.Series, texts: np.ndarray, name: str) -> None:
     """An id, a label or a group may be any text, except a spreadsheet's error."""
     for text in filter(SPREADSHEET_ERROR.fullmatch, pd.unique(texts)):
-        raise ValueError(f"Row {column.index[texts == text][0]}, {name}, has {cell_fault(text, '.')}")
+        raise ValueError(f"Row {column.index[texts == text][0]}, {name}, has {cell_problem(text, '.')}")
 
 
 def check_spelling(texts: np.ndarray, simplify: Callable[[str], str], what: str, difference: str) -> None:
@@ -78,18 +78,18 @@ def check_spelling(texts: np.ndarray, simplify: Callable[[str], str], what: str,
         raise ValueError(f"The {what} {alike[:4]} differ only in {difference}. Spell each in one way.")
 
 
-def cell_fault(text: str, decimal: str) -> str:
-    """Why a cell is no feature, and what to do."""
+def cell_problem(text: str, decimal: str) -> str:
+    """Why a cell is not a valid feature value, and what to do."""
     other = "," if decimal == "." else "."
     if not text:
         return "an empty cell. Fill it in, or drop the row."
     if text == UNSAVED:
         return "a formula with no stored value. Open the workbook in a spreadsheet program, and save it."
     if SPREADSHEET_ERROR.fullmatch(text):
-        return f"the spreadsheet error {text}. Mend its formula."
+        return f"the spreadsheet error {text}. Fix its formula."
     if is_value(text) and other in text:
         return f"{text!r}. If {other!r} is the decimal mark, set {option('decimal', other)}."
     return (
-        f"{text!r}, which is not a finite number. Mend it. If the column names a patient or a site, "
-        f"set {option('group')}, and if it is no feature, list it in {option('ignore')}."
+        f"{text!r}, which is not a finite number. Correct it. If the column names a patient or a site, "
+        f"set {option('group')}, and if it is not a feature, list it in {option('ignore')}."
     )

@@ -19,13 +19,13 @@ from milpaper.bags.names import columns_of, named, plain
 from milpaper.bags.options import option
 from milpaper.bags.threads import in_threads
 from milpaper.datasets.readers.cells import as_text, texts_of
-from milpaper.datasets.readers.grouping import about_bags, with_ids
+from milpaper.datasets.readers.grouping import bag_metadata, with_ids
 from milpaper.datasets.readers.instances import ARRAYS, TABLES, open_file
 from milpaper.datasets.readers.layout import Layout
 from milpaper.datasets.readers.options import Options
 from milpaper.datasets.readers.tables import naming, parse_table
 
-ENDING = r"\.[A-Za-z]\w+$"  # of a slide or of its file, and not the .2 of P07.2
+EXTENSION = r"\.[A-Za-z]\w+$"  # of a slide or of its file, and not the .2 of P07.2
 
 
 def read_folder(folder: Path, options: Options) -> Dataset:
@@ -33,7 +33,7 @@ def read_folder(folder: Path, options: Options) -> Dataset:
     options.refuse(["instance_labels"], "a folder")
     paths, others = list_files(folder, options.labels)
     if others:
-        counts = ", ".join(f"{n} {ending or 'without an ending'}" for ending, n in others.items())
+        counts = ", ".join(f"{n} {extension or 'without an extension'}" for extension, n in others.items())
         warn(f"These files in {folder} are not read: {counts}.", stacklevel=2)
     if paths[0].suffix.lower() in ARRAYS and not options.skip_labels:
         options.refuse(["features"], "arrays, whose columns have no names")
@@ -50,7 +50,7 @@ def read_folder(folder: Path, options: Options) -> Dataset:
     opened = _open_rows(rows, options)
     table, layout = _extended(table.loc[opened.index], layout, opened, options)
     with naming(source):
-        about = about_bags(table, layout, options._replace(holds="labels"), opened["bag"].to_numpy())
+        about = bag_metadata(table, layout, options._replace(holds="labels"), opened["bag"].to_numpy())
     bag_of = pd.factorize(opened["bag"])[0]
     opened = opened.iloc[np.argsort(bag_of, kind="stable")]
     bags = [_stacked(list(files)) for files in split_instances(list(opened["values"]), np.bincount(bag_of))]
@@ -65,7 +65,7 @@ def read_folder(folder: Path, options: Options) -> Dataset:
 
 
 def list_files(folder: Path, labels: object) -> tuple[list[Path], Counter]:
-    """The arrays or the tables, whichever are more, in a folder and below it; and the others' endings."""
+    """The array files or the tables under a folder, whichever are more, and counts of other extensions."""
     paths = []
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = [name for name in folders if not name.startswith(".")]
@@ -82,17 +82,17 @@ def list_files(folder: Path, labels: object) -> tuple[list[Path], Counter]:
 
 
 def match_files(names: Iterable[str], paths: list[Path], folder: Path) -> list[Path | None]:
-    """The file that each row names, if any: by its path or its name alone, with any ending or none."""
+    """The file that each row names, if any: by its path or its name alone, with or without an extension."""
     by_path, by_stem = defaultdict(set), defaultdict(set)
     for path in paths:
         by_path[_name(path, folder)].add(path)
-        for stem in (as_text(path.stem), re.sub(ENDING, "", as_text(path.stem))):
+        for stem in (as_text(path.stem), re.sub(EXTENSION, "", as_text(path.stem))):
             by_stem[stem].add(path)
     by_name = by_stem | by_path
     found = []
     for name in names:
         keys = [name.replace("\\", "/"), re.split(r"[\\/]", name)[-1]]
-        keys = [each for key in keys for each in (key, re.sub(ENDING, "", key))]
+        keys = [each for key in keys for each in (key, re.sub(EXTENSION, "", key))]
         matches = next((by_name[key] for key in keys if key in by_name), {None})
         _refuse([name] * (len(matches) > 1), f"has more than one file in {folder}")
         found.append(matches.copy().pop())
@@ -100,7 +100,7 @@ def match_files(names: Iterable[str], paths: list[Path], folder: Path) -> list[P
         if len(unlisted) == len(paths):
             advice = f"Set {option('bag')} or {option('file')}."
             raise ValueError(f"It names no file of {folder}, such as {paths[0].name}. {advice}")
-        warn(f"{len(unlisted)} of the {len(paths)} files in {folder} have no row.", stacklevel=2)
+        warn(f"{len(unlisted)} of the {len(paths)} files in {folder} have no row in the table.", stacklevel=2)
     again = pd.Index(found).duplicated() & pd.notna(found)
     advice = f"If several files make one bag, name their column with {option('file')}"
     _refuse(compress(names, again), f"has more than one row. {advice}")
@@ -118,7 +118,7 @@ def _unlabelled(paths: list[Path], folder: Path, options: Options) -> pd.DataFra
 
 def _open_rows(rows: pd.DataFrame, options: Options) -> pd.DataFrame:
     """The rows whose files have instances, with the `values` and the `info` of those."""
-    advice = f"To go on without it, set {option('skip_missing', True)}"
+    advice = f"To continue without it, set {option('skip_missing', True)}"
     if not options.skip_missing:
         _refuse(rows["name"][rows["path"].isna()], f"has no file in {options.path}. {advice}")
     found, title = rows.dropna(), "reading" if sys.stderr.isatty() else None
@@ -149,7 +149,8 @@ def _extended(
     asked = [
         name for name in (*options.ignore, options.group) if isinstance(name, str) and not name.isdigit()
     ]
-    _refuse([name for name in asked if plain(name) not in known and not options.skip_labels], "is no column")
+    if not options.skip_labels:
+        _refuse([name for name in asked if plain(name) not in known], "is not a column")
     options = options._replace(holds="labels", features=(), **layout.role_positions)
     table = pd.concat([table, own], axis=1, ignore_index=True)
     return table, Layout([*layout.names, *own], table, options)
@@ -163,7 +164,7 @@ def _stacked(files: list[np.ndarray]) -> np.ndarray:
 
 
 def _check_alike(files: list[np.ndarray], names: list[str]) -> None:
-    """The usual file sets the features, so that an error names the odd one."""
+    """Compare each file's features with the most common ones, so that an error names the odd file."""
     simplified = cache(plain)
     headers = [frozenset(map(simplified, columns_of(each))) for each in files]
     usual = max(dict.fromkeys(headers), key=lambda header: bool(header) * headers.count(header))
@@ -179,7 +180,7 @@ def _name(path: Path, folder: Path) -> str:
     return as_text(path.relative_to(folder).with_suffix("").as_posix())
 
 
-def _refuse(ids: Iterable[str], fault: str) -> None:
+def _refuse(ids: Iterable[str], problem: str) -> None:
     if names := sorted(set(ids)):
-        more = f" So it is for {len(names) - 1} more: {', '.join(map(repr, names[1:6]))}." * (len(names) > 1)
-        raise ValueError(f"{names[0]!r} {fault}.{more}")
+        more = f" Likewise {len(names) - 1} more: {', '.join(map(repr, names[1:6]))}." if names[1:] else ""
+        raise ValueError(f"{names[0]!r} {problem}.{more}")

@@ -17,7 +17,7 @@ from milpaper.datasets.readers.cells import (
     as_labels,
     as_numbers,
     as_text,
-    cell_fault,
+    cell_problem,
     check_names,
     check_spelling,
     match_label,
@@ -32,7 +32,7 @@ from milpaper.datasets.readers.tables import parse_frame
 def group_rows(table: pd.DataFrame, layout: Layout, options: Options) -> Dataset:
     """Group the rows by bag id. Messages name a row by the table's index."""
     table, ids = with_ids(table, layout)
-    about = about_bags(table, layout, options, ids)
+    about = bag_metadata(table, layout, options, ids)
     bag_of, bag_ids = pd.factorize(ids)
     order = np.argsort(bag_of, kind="stable")
     values, info = split_columns(table, layout, order, ids)
@@ -69,8 +69,8 @@ def _feature(column: pd.Series, layout: Layout, ids: np.ndarray | None) -> np.nd
     if not np.isfinite(numbers).all():
         row = np.isfinite(numbers).argmin()
         bag = "" if ids is None else f" (bag {ids[row]!r})"
-        fault = cell_fault(as_text(column.iloc[row]), layout.decimal)
-        raise ValueError(f"Row {column.index[row]}{bag}, {layout.describe(column.name)}, has {fault}")
+        problem = cell_problem(as_text(column.iloc[row]), layout.decimal)
+        raise ValueError(f"Row {column.index[row]}{bag}, {layout.describe(column.name)}, has {problem}")
     return numbers
 
 
@@ -84,19 +84,19 @@ def with_ids(table: pd.DataFrame, layout: Layout) -> tuple[pd.DataFrame, np.ndar
         return with_ids(table[ids != ""], layout)
     check_names(table[layout.bag], ids, layout.describe(layout.bag))
     if len(rows := table.index[ids == "#N/A"]):  # as a label or a group, that is a missing one
-        raise ValueError(f"Row {rows[0]} has the spreadsheet error #N/A as its bag id. Mend its formula.")
+        raise ValueError(f"Row {rows[0]} has the spreadsheet error #N/A as its bag id. Fix its formula.")
     check_spelling(pd.unique(ids), lambda text: " ".join(text.split()), "bag ids", "their spaces")
     return table, ids
 
 
-def about_bags(table: pd.DataFrame, layout: Layout, options: Options, ids: np.ndarray) -> dict[str, Any]:
-    """What the table says of each bag beside its features, as fields of a `Dataset`."""
+def bag_metadata(table: pd.DataFrame, layout: Layout, options: Options, ids: np.ndarray) -> dict[str, Any]:
+    """Each bag's label, group and other columns, as fields of a `Dataset`."""
     find_group(table, layout, options, ids)
     bag_of, bag_ids = pd.factorize(ids)
     cells = pd.DataFrame({layout.name(i): texts_of(table[i]) for i in _left_out(layout)}, range(len(ids)))
     by_bag = cells.mask(cells.isin(NO_LABEL)).groupby(bag_of)
     is_single = by_bag.nunique() <= 1
-    info = by_bag.first().where(is_single).loc[:, is_single.mean() > 0.9]  # a slip must not hide a column
+    info = by_bag.first().where(is_single).loc[:, is_single.mean() > 0.9]  # a typo must not hide a column
     about = {"y": None, "bag_info": info.set_axis(bag_ids), "roles": layout.roles(options)}
     if options.skip_labels:
         return about
@@ -108,7 +108,7 @@ def about_bags(table: pd.DataFrame, layout: Layout, options: Options, ids: np.nd
 
 
 def group_arrays(table: pd.DataFrame, ids: np.ndarray, y: np.ndarray | None, options: Options) -> Dataset:
-    """`group_rows` for the formats that say themselves where the bags and labels are."""
+    """`group_rows` for the formats that define their own bag ids and labels."""
     if len(ids) != len(table) or (y is not None and len(y) != len(table)):
         raise ValueError(f"There are {len(table)} instances, but not as many bag ids and labels.")
     frame = table.assign(**{"(bag)": ids, "(label)": y}).set_axis(table.index + 1)
@@ -146,7 +146,7 @@ def _bag_labels(by_bag: Bags, bag_ids: list[str], options: Options) -> np.ndarra
 def check_blank(column: pd.Series) -> None:
     if rows := [row for row, cell in column.dropna().items() if as_text(cell)]:
         ignore = option("ignore", int(column.name))
-        advice = f"Mend that, name the column, or set {ignore} or {option('skip_rows')}."
+        advice = f"Remove them, name the column, or set {ignore} or {option('skip_rows')}."
         raise ValueError(f"Column {column.name} has values but no name, as in row {rows[0]}. {advice}")
 
 

@@ -65,7 +65,7 @@ def _features_among(names: list[str]) -> str:
 
 
 def _from_arrays(values: np.ndarray, coords: np.ndarray | None, encoder: str, options: Options) -> Opened:
-    """The features are named after their encoder, so that a model refuses those of another."""
+    """The features are named after their encoder, so that a model rejects those of another."""
     values = values[0] if values.ndim == 3 and len(values) == 1 else values  # a batch of one slide
     values = values if values.size else np.empty((0, 0))
     if values.ndim != 2 or values.dtype.kind not in "biuf":

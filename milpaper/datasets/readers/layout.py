@@ -1,4 +1,4 @@
-"""Stage 1: deciding, from a table's first rows, its separator, header, columns and decimal mark."""
+"""Detecting a table's separator, header, column roles and decimal mark from its first rows."""
 
 import re
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ def separator(lines: list[str]) -> str:
     for sep in "\t;|":
         rows = [line for line in unquoted if sep in line]
         if len(rows) > len(lines) / 2:
-            # It is part of an id, as in sp|P1, if commas cut those rows evenly and into more numbers.
+            # It is part of an id, as in sp|P1, if commas split those rows evenly and into more numbers.
             even = len({row.count(",") for row in rows}) == 1
             gain = sum(map(is_value, rows[-1].split(","))) - sum(map(is_value, rows[-1].split(sep)))
             return "," if even and gain > 0 else sep
@@ -120,10 +120,10 @@ class Layout:
             )
         # Empty columns keep their place, but negative positions count from the last one in use.
         self.used = [i for i, name in enumerate(self.names) if name or any(map(as_text, sample[i]))]
-        may_lack = options.skip_labels or options.holds != "instances"
-        self.ignored = self.find("ignore", options.ignore, may_lack)
+        optional = options.skip_labels or options.holds != "instances"
+        self.ignored = self.find("ignore", options.ignore, optional)
         chosen = self.find("features", options.features)
-        self.kept = self.find("keep", options.keep, may_lack) + chosen
+        self.kept = self.find("keep", options.keep, optional) + chosen
         if (both := set(self.ignored) & set(self.kept)) and not options.skip_labels:
             raise ValueError(
                 f"{self.describe(min(both))} is both kept and in {option('ignore')}. Choose one."

@@ -25,7 +25,7 @@ def read_matlab(path: Path, options: Options) -> Dataset:
     try:
         variables = {name: value for name, value in loadmat(path).items() if not name.startswith("__")}
     except UNREADABLE as error:
-        raise ValueError(f"It is not a whole MATLAB file of -v7 or older ({error}). {EXPORT}") from error
+        raise ValueError(f"It is not a complete MATLAB file of -v7 or older ({error}). {EXPORT}") from error
     labels = _vector(variables.pop("labels")) if "labels" in variables else None
     if {"features", "bag_ids"} <= set(variables):
         return _instance_rows(variables["features"], variables["bag_ids"], labels, options)
@@ -65,7 +65,7 @@ def _instance_rows(features: Bag, ids: np.ndarray, labels: np.ndarray | None, op
         return replace(rows, bags=[matrix[bag[:, 0].astype(int)] for bag in rows.bags], feature_names=[])
     data = group_arrays(pd.DataFrame(_dense(features)).add_prefix("x"), _vector(ids), labels, options)
     if data.instance_y and all(len(set(bag)) == 1 for bag in data.instance_y):
-        data.instance_y = None  # mere copies of the bag's label
+        data.instance_y = None  # only copies of the bag's label
     return data
 
 
@@ -98,19 +98,19 @@ def _cells(cells: np.ndarray, y: np.ndarray | None, options: Options) -> Dataset
     bags = check_bags([_dense(bag) for bag in cells.flat], ids=ids)
     features = pd.DataFrame(np.vstack(bags)).add_prefix("x")
     leaks = False
-    # Files in this layout often end each instance with its label, which would leak the answer.
+    # Files in this layout often end each instance with its label, which would leak the bag's label.
     if features.shape[1] > 1 and not options.features and set(features.iloc[:, -1]) <= {-1, 0, 1}:
         leaks = y is not None and np.array_equal([(bag[:, -1] == 1).any() for bag in bags], y == 1)
         if leaks:
-            fate = "agrees with the bags', so it is read as instance labels"
+            treatment = "agrees with the bags', so it is read as instance labels"
         elif y is None and not options.skip_labels:
             raise ValueError(
                 f"The bags have no labels, but the last column looks like one. Set {option('features')}."
             )
         else:
-            fate = "is used as a feature"
+            treatment = "is used as a feature"
         warn(
-            f"The last column looks like a label, and {fate}. To choose, set {option('features')}.",
+            f"The last column looks like a label, and {treatment}. To choose, set {option('features')}.",
             stacklevel=2,
         )
     labels = None if y is None else np.repeat(y, bag_sizes(bags))

@@ -42,7 +42,7 @@ class Options(NamedTuple):
         return self.group is not None or self.group_pattern is not None
 
     def refuse(self, names: Iterable[str], what: str) -> None:
-        """Stop if one of these options is set, since it cannot apply to `what`."""
+        """Raise if one of these options is set, since it cannot apply to `what`."""
         for name in names:
             value, default = getattr(self, name), self._field_defaults[name]
             if value is not None if default is None else value != default:
@@ -50,13 +50,13 @@ class Options(NamedTuple):
 
 
 ROLES = ("bag", "label", "file", "group", "ignore", "features", "keep")
-FORMS = ("sep", "decimal", "encoding", "header", "skip_rows", "sheet")
-#: For each kind of file, the options that mean nothing to it.
-IDLE: dict[str, tuple[str, ...]] = {
+FORMATTING = ("sep", "decimal", "encoding", "header", "skip_rows", "sheet")
+#: For each kind of file, the options that do not apply.
+UNUSED: dict[str, tuple[str, ...]] = {
     **dict.fromkeys([".csv", ".tsv", ".txt", ".data"], ("sheet",)),
     ".xlsx": ("sep", "encoding"),
     ".arff": ("bag", "label", "sep", "decimal", "header", "skip_rows", "sheet"),
-    ".mat": ("bag", "label", *FORMS),
+    ".mat": ("bag", "label", *FORMATTING),
 }
 
 

@@ -1,4 +1,4 @@
-"""The group of each bag, where the user names it, or the name of a column leaves no doubt."""
+"""Finding each bag's group, from the user's options or from a column named like a patient or an animal."""
 
 import re
 from warnings import warn
@@ -15,7 +15,7 @@ from milpaper.datasets.readers.sharing import part_of
 
 
 def find_group(table: pd.DataFrame, layout: Layout, options: Options, ids: np.ndarray) -> None:
-    """Take the columns of people out of the features, and make the widest one the group if bags share it."""
+    """Remove patient columns from the features. The coarsest one that bags share becomes the group."""
     sizes = {}
     for i in layout.people if layout.group is None else [layout.group, *layout.people]:
         texts = pd.Series(texts_of(table[i])).mask(lambda cells: cells.isin(NO_LABEL))
@@ -37,7 +37,10 @@ def find_group(table: pd.DataFrame, layout: Layout, options: Options, ids: np.nd
     if sizes and not (options.names_groups or options.independent or options.skip_labels):
         layout.group = min(sizes, key=sizes.__getitem__)
         advice = f"If that is wrong, set {option('group')} or {option('independent', True)}."
-        warn(f"Bags share {layout.describe(layout.group)}, so it is their group. {advice}", stacklevel=2)
+        warn(
+            f"Bags share {layout.describe(layout.group)}, so it is their group. {advice}",
+            stacklevel=2,
+        )
 
 
 def read_groups(table: pd.DataFrame, layout: Layout, options: Options, ids: np.ndarray) -> np.ndarray | None:
@@ -63,7 +66,7 @@ def matched(names: np.ndarray, pattern: str | None) -> np.ndarray:
     try:
         parts = [part_of(name, "(?s).+" if pattern is None else pattern) for name in names]
     except re.error as error:
-        raise ValueError(f"{option('group_pattern', pattern)} is no regular expression: {error}.") from error
+        raise ValueError(f"{option('group_pattern', pattern)} is not a valid regex: {error}.") from error
     if missed := [name for name, part in zip(names, parts) if not part]:
         raise ValueError(f"{option('group_pattern', pattern)} finds nothing in {missed[0]!r}.")
     return np.array(parts, dtype=object)

@@ -1,4 +1,4 @@
-"""Stage 2: parsing a text file, a workbook or a DataFrame. Rows keep their numbers in the file."""
+"""Parsing a text file, a workbook or a DataFrame. Rows keep their numbers in the file."""
 
 import csv
 import re
@@ -14,7 +14,7 @@ import pandas as pd
 from milpaper.bags.options import option
 from milpaper.datasets.readers.cells import is_value, tidy
 from milpaper.datasets.readers.layout import THOUSANDS, Layout, decimal_mark, separator, split_header
-from milpaper.datasets.readers.options import IDLE, Options, check_bytes, check_values
+from milpaper.datasets.readers.options import UNUSED, Options, check_bytes, check_values
 from milpaper.datasets.readers.workbook import read_sheet
 
 # Before 3.1, pandas reads 0.000000000000000000012 as 0 unless it is asked not to.
@@ -25,7 +25,7 @@ def lines_of(path: Path, encoding: str) -> Iterator[str]:
     try:
         with path.open(encoding=encoding) as file:
             for line in file:
-                if "\0" in line:  # pandas would end a cell there without a word
+                if "\0" in line:  # pandas would silently end a cell there
                     raise UnicodeError("the text holds NUL characters")
                 yield line.removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
@@ -70,7 +70,7 @@ def parse_text(path: Path, options: Options) -> tuple[pd.DataFrame, Layout]:
 
 
 def _read_rows(path: Path, encoding: str, sep: str, n_above: int, layout: Layout) -> pd.DataFrame:
-    """Ids and labels stay text, and so does a column that is not all numbers, for its diagnosis."""
+    """Ids and labels stay text, as does a column that is not all numbers, so that errors can quote it."""
     with (
         path.open(encoding=encoding) as file,
         catch_warnings(action="ignore", category=pd.errors.DtypeWarning),
@@ -116,12 +116,12 @@ PARSERS = dict.fromkeys([".csv", ".tsv", ".txt", ".data"], parse_text) | {".xlsx
 
 
 def check_file(path: Path, options: Options) -> None:
-    """Refuse a file that is too large or of an unknown kind, and options that cannot apply to it."""
+    """Reject a file that is too large or of an unknown kind, and options that cannot apply to it."""
     check_bytes(path.stat().st_size)
-    if path.suffix.lower() not in IDLE:
-        raise ValueError(f"This format is not supported. These are: {', '.join(IDLE)}, or a folder of bags.")
+    if path.suffix.lower() not in UNUSED:
+        raise ValueError(f"This format is not supported. Use {', '.join(UNUSED)}, or a folder of bags.")
     if options.holds == "instances":  # the tables in a folder may be of several formats
-        options.refuse(IDLE[path.suffix.lower()], f"a {path.suffix} file")
+        options.refuse(UNUSED[path.suffix.lower()], f"a {path.suffix} file")
 
 
 def parse_table(source: Path | pd.DataFrame, options: Options) -> tuple[pd.DataFrame, Layout]:
@@ -131,7 +131,7 @@ def parse_table(source: Path | pd.DataFrame, options: Options) -> tuple[pd.DataF
         return parse_frame(source, options)
     check_file(source, options)
     if source.suffix.lower() not in PARSERS:
-        raise ValueError(f"It is not a table. These are: {', '.join(PARSERS)}.")
+        raise ValueError(f"It is not a table. The formats for tables are {', '.join(PARSERS)}.")
     return PARSERS[source.suffix.lower()](source, options)
 
 
@@ -152,7 +152,7 @@ def check_quotes(table: pd.DataFrame, layout: Layout, sep: str) -> None:
         lines = str(cell).splitlines()
         parts = sep.join(lines).split(sep)
         if len(lines) > 1 and len(parts) > len(layout.features) + 1 and any(map(is_value, parts)):
-            raise ValueError(f"Row {row} has a quote that takes in the rows below it. Remove or close it.")
+            raise ValueError(f"Row {row} has a quote that runs into the rows below it. Remove or close it.")
 
 
 def find_open_quote(lines: Iterable[str]) -> None:
@@ -167,13 +167,13 @@ def find_open_quote(lines: Iterable[str]) -> None:
 
 def check_thousands(rows: Iterable[list[str]], layout: Layout) -> None:
     """Where semicolons are usual, 1.234 may be over a thousand, unless a cell such as 0.5 says otherwise."""
-    doubtful = None
+    ambiguous = None
     for cell in (row[i].strip() for row in rows for i in layout.features if i < len(row) and "." in row[i]):
         if not re.fullmatch(THOUSANDS, cell.replace(".", ",")):
             return
-        doubtful = doubtful or cell
-    if doubtful:
+        ambiguous = ambiguous or cell
+    if ambiguous:
         raise ValueError(
-            f"It has {doubtful!r}. If '.' is the decimal mark, set {option('decimal', '.')}. "
-            "If it parts thousands, save the file without it."
+            f"It has {ambiguous!r}. If '.' is the decimal mark, set {option('decimal', '.')}. "
+            "If it separates thousands, save the file without it."
         )

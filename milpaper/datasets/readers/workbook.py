@@ -27,7 +27,7 @@ def read_sheet(path: Path, wanted: str | int | None) -> dict[int, list[str]]:
 
 
 def _filled_rows(values: Any, formulas: Any) -> dict[int, list[str]]:
-    values.reset_dimensions()  # the stated size counts cells that are merely formatted
+    values.reset_dimensions()  # the stated size counts cells that are only formatted
     formulas.reset_dimensions()
     rows: dict[int, list[str]] = {}
     width = 0
