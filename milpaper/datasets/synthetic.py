@@ -1,10 +1,10 @@
-"""Problems whose instance labels are known, because we draw them."""
+"""Simulated problems, in which the instance labels are known."""
 
 import numpy as np
 from sklearn.utils import check_random_state
 
 from milpaper.bags import Dataset
-from milpaper.bags.options import check_count
+from milpaper.bags.options import Seed, check_count
 
 #: The concept of Gehler and Chapelle (2007), inside the square [-3, 3]².
 CONCEPT_POLYGON = np.array(
@@ -21,7 +21,7 @@ def make_concept_bags(
     n_negative: int = 30,
     bag_size: int = 10,
     concept_width: float = 0.1,
-    random_state: int | np.random.RandomState | None = None,
+    random_state: Seed = None,
 ) -> Dataset:
     """Bags with a tight concept, as in Fig. 1(a) of the first paper.
 
@@ -41,7 +41,7 @@ def make_distribution_bags(
     n_negative: int = 30,
     bag_size: int = 10,
     shift: float = 1.0,
-    random_state: int | np.random.RandomState | None = None,
+    random_state: Seed = None,
 ) -> Dataset:
     """Bags without a concept: two unit Gaussians, the positive one `shift` along the first feature."""
     rng = check_random_state(random_state)
@@ -52,15 +52,10 @@ def make_distribution_bags(
 
 
 def in_concept(points: np.ndarray) -> np.ndarray:
-    """Whether each 2-D point lies in the concept: a ray to its right crosses an odd number of edges."""
-    x, y = np.asarray(points).T
-    inside = np.zeros(len(x), dtype=bool)
-    for (x0, y0), (x1, y1) in zip(CONCEPT_POLYGON, np.roll(CONCEPT_POLYGON, -1, axis=0)):
-        if y0 != y1:
-            beside_edge = (y0 > y) != (y1 > y)
-            crossing = x0 + (y - y0) * (x1 - x0) / (y1 - y0)
-            inside ^= beside_edge & (x < crossing)
-    return inside
+    """Whether each 2-D point lies inside the concept's polygon."""
+    from matplotlib.path import Path  # slow to import
+
+    return Path(CONCEPT_POLYGON).contains_points(points)
 
 
 def make_mixture_bags(
@@ -70,17 +65,17 @@ def make_mixture_bags(
     n_negative: int = 30,
     bag_size: int = 40,
     fixed_count: bool = False,
-    random_state: int | np.random.RandomState | None = None,
+    random_state: Seed = None,
 ) -> Dataset:
     """Bags that follow Eq. 1 of the second paper, on the polygon of Gehler and Chapelle.
 
-    Each instance of a positive bag is from the concept with probability `alpha`, and a bag that drew
-    none gets one. Points are uniform within their region. `instance_y` holds the true labels.
-    With `fixed_count`, every positive bag has ``round(alpha * bag_size)`` concept instances instead.
+    Each instance of a positive bag is from the concept with probability `alpha`, and a bag that would have
+    none gets one. Points are uniform within their region. `instance_y` holds the true labels. With
+    `fixed_count`, every positive bag has ``round(alpha * bag_size)`` concept instances instead.
     """
     rng = check_random_state(random_state)
     y = _labels(n_positive, n_negative, bag_size)
-    concept = draw_instance_labels(alpha, y, bag_size, rng, fixed_count).ravel()
+    concept = sample_instance_labels(alpha, y, bag_size, rng, fixed_count).ravel()
     points = np.empty((len(concept), 2))
     wrong = np.arange(len(concept))
     while len(wrong):
@@ -96,17 +91,17 @@ def make_digit_bags(
     n_positive: int = 25,
     n_negative: int = 25,
     bag_size: int = 10,
-    random_state: int | np.random.RandomState | None = None,
+    random_state: Seed = None,
 ) -> Dataset:
     """Bags of scikit-learn's 8 × 8 digits, in which `digit` is the concept. No image is used twice.
 
-    The instance labels are drawn as in :func:`make_mixture_bags`. There are about 180 images of a digit.
+    The instance labels are sampled as in :func:`make_mixture_bags`. There are about 180 images of a digit.
     """
     from sklearn.datasets import load_digits  # slow to import
 
     rng = check_random_state(random_state)
     y = _labels(n_positive, n_negative, bag_size)
-    concept = draw_instance_labels(alpha, y, bag_size, rng)
+    concept = sample_instance_labels(alpha, y, bag_size, rng)
     images, digits = load_digits(return_X_y=True)
     bags = np.empty((*concept.shape, images.shape[1]))
     for slots, supply in ((concept == 1, images[digits == digit]), (concept == 0, images[digits != digit])):
@@ -125,9 +120,9 @@ def make_cluster_bags(
     n_positive: int = 100,
     n_negative: int = 200,
     bag_size: int = 10,
-    random_state: int | np.random.RandomState | None = None,
+    random_state: Seed = None,
 ) -> Dataset:
-    """Bags that can strain or break the mixture assumption, one way at a time.
+    """Bags that can violate the mixture assumption, in one way at a time.
 
     There are 11 Gaussian clusters, one on each axis at distance 3. The last is the concept.
 
@@ -143,7 +138,7 @@ def make_cluster_bags(
     """
     rng = check_random_state(random_state)
     y = _labels(n_positive, n_negative, bag_size)
-    concept = draw_instance_labels(alpha, y, bag_size, rng)
+    concept = sample_instance_labels(alpha, y, bag_size, rng)
     sign = 2 * y[:, None] - 1
     last_five = rng.random_sample(concept.shape) < (1 - class_effect * sign) / 2
     cluster = np.where(concept, 10, 5 * last_five + rng.randint(5, size=concept.shape))
@@ -153,14 +148,14 @@ def make_cluster_bags(
     return Dataset(list(bags), y, instance_y=list(concept))
 
 
-def draw_instance_labels(
+def sample_instance_labels(
     alpha: float, y: np.ndarray, bag_size: int, rng: np.random.RandomState, fixed_count: bool = False
 ) -> np.ndarray:
     """A row of 0 and 1 for each bag. A positive bag has at least one concept instance."""
     if not 0 < alpha <= 1:
         raise ValueError(f"alpha must be above 0 and at most 1; got {alpha!r}.")
-    drawn = round(alpha * bag_size) if fixed_count else rng.binomial(bag_size, alpha, len(y))
-    counts = y * np.maximum(drawn, 1)
+    sampled = round(alpha * bag_size) if fixed_count else rng.binomial(bag_size, alpha, len(y))
+    counts = y * np.maximum(sampled, 1)
     return (np.arange(bag_size) < counts[:, None]).astype(int)
 
 

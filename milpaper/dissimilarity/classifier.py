@@ -1,5 +1,6 @@
 """Classifying bags in the dissimilarity space (first paper, Section 5)."""
 
+from dataclasses import KW_ONLY, dataclass
 from math import ceil
 from typing import Self
 
@@ -24,17 +25,17 @@ from milpaper.dissimilarity.measures import Measure
 from milpaper.dissimilarity.metrics import Metric
 from milpaper.dissimilarity.space import DissimilaritySpace
 
-NOISE = 1e-12  # of a squared distance from a matrix product, relative to a typical one
-CHECKED = 200
-GAIN = 15  # in AUC, which filling the zeros must bring to a 1-NN that is below chance
+NOISE = 1e-12  # the rounding error of a squared distance, relative to a typical one
+MAX_QUERIES = 200  # for each class, in the leave-one-out check
+MIN_GAIN = 15  # the AUC points that replacing the zeros must add to a 1-NN that is below chance
 
 
 def neighbour_score(squared_distances: np.ndarray, positive: np.ndarray) -> np.ndarray:
     """The 1-NN score n / (n + p), from the distances to the nearest negative and positive training bag.
 
     `squared_distances` has a column for each training bag.
-    Real data has identical bags, whose ties rounding noise must not break. So a distance within the
-    noise is zero, 0 / 0 is one half, and the score is rounded to nine decimals.
+    Real data has identical bags, and rounding errors must not break their ties. So a distance within the
+    rounding error is zero, 0 / 0 is one half, and the score is rounded to nine decimals.
     """
     noise = NOISE * squared_distances.mean(axis=1)
 
@@ -69,11 +70,11 @@ class NearestNeighbour(ClassifierMixin, BaseEstimator):
 def leave_one_out_auc(matrix: np.ndarray, positive: np.ndarray, prototypes: np.ndarray) -> float:
     """The AUC × 100 of the 1-NN on its own rows, each left out with its own columns, as a new bag would be.
 
-    `prototypes` has the row behind each column. At most `CHECKED` rows of each class are scored.
+    `prototypes` has the row that each column comes from. At most `MAX_QUERIES` rows of each class are scored.
     """
     rows = StandardScaler().fit_transform(matrix)
     classes = np.flatnonzero(positive), np.flatnonzero(~positive)
-    queries = np.concatenate([members[:: ceil(len(members) / CHECKED)] for members in classes])
+    queries = np.concatenate([members[:: ceil(len(members) / MAX_QUERIES)] for members in classes])
     distances = euclidean_distances(rows[queries], rows, squared=True)
     for squared, query in zip(distances, queries):
         own = rows[:, prototypes == query]
@@ -83,18 +84,19 @@ def leave_one_out_auc(matrix: np.ndarray, positive: np.ndarray, prototypes: np.n
 
 
 def fill_zeros(matrix: np.ndarray, positive: np.ndarray, prototypes: np.ndarray) -> np.ndarray:
-    """Replace each prototype's zero from itself by the mean of the rest of its column, if the 1-NN needs it.
+    """Replace each prototype's zero dissimilarity to itself by its column's mean, if the 1-NN needs that.
 
     Large bags match each other about equally well. The zeros are then outliers, which can reverse a ranking.
     """
     is_own = np.arange(len(matrix))[:, None] == prototypes
     filled = np.where(is_own, matrix.mean(axis=0, where=~is_own), matrix)
     before = leave_one_out_auc(matrix, positive, prototypes)
-    return (
-        filled if before < 50 and leave_one_out_auc(filled, positive, prototypes) > before + GAIN else matrix
-    )
+    if before < 50 and leave_one_out_auc(filled, positive, prototypes) > before + MIN_GAIN:
+        return filled
+    return matrix
 
 
+@dataclass(eq=False, repr=False)
 class DissimilarityClassifier(BagClassifier):
     """A :class:`DissimilaritySpace`, then standardised columns, then a classifier.
 
@@ -105,18 +107,12 @@ class DissimilarityClassifier(BagClassifier):
     measure : {"meanmin", "minmin", "maxmin", "precomputed"} or callable
         As in :class:`DissimilaritySpace`. To calibrate a "precomputed" model, use
         ``CalibratedClassifierCV(model, ensemble=False)``.
-    metric : str or callable
-        The distance between instances, as in :func:`bag_dissimilarity`.
     direction : {"cd", "to", "from", "avg", "both"}
-        As in :class:`DissimilaritySpace`.
-    prototypes : {"all", "positive", "negative"}
-        The class of training bags that serve as prototypes.
+        Whether to measure from or to each prototype. "cd" chooses by the prototype's class (Eq. 1).
     pos_label : label, optional
         The positive class. Needed unless the labels are 0/1, -1/1 or booleans.
-    max_prototypes : int, optional
-        Keep a sample of this many prototypes, stratified by class.
-    random_state : int, RandomState or None
-        The seed of that sample.
+    metric, prototypes, max_prototypes, random_state
+        As in :class:`DissimilaritySpace`.
 
     Attributes
     ----------
@@ -127,40 +123,27 @@ class DissimilarityClassifier(BagClassifier):
     estimator_ : classifier
         The fitted classifier.
     zeros_filled_ : bool
-        Whether each prototype's zero from itself was replaced by the mean of its column. The 1-NN does that
-        only if it ranks left-out training bags below chance, and over 15 points better without the zeros.
+        Whether each prototype's zero dissimilarity to itself was replaced by the mean of its column. The 1-NN
+        does so only if its leave-one-out AUC is below chance, and the change adds over 15 points.
     classes_ : array of shape (2,)
         The two labels, sorted.
     pos_label_ : label
         The positive one.
     """
 
-    metric: Metric = "sqeuclidean"  # for models that were pickled without it
-
-    def __init__(
-        self,
-        estimator: BaseEstimator | None = None,
-        *,
-        measure: Measure = "meanmin",
-        metric: Metric = "sqeuclidean",
-        direction: str = "cd",
-        prototypes: str = "all",
-        pos_label: Label = None,
-        max_prototypes: int | None = None,
-        random_state: Seed = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.measure = measure
-        self.metric = metric
-        self.direction = direction
-        self.prototypes = prototypes
-        self.pos_label = pos_label
-        self.max_prototypes = max_prototypes
-        self.random_state = random_state
+    estimator: BaseEstimator | None = None
+    _: KW_ONLY
+    measure: Measure = "meanmin"
+    metric: Metric = "sqeuclidean"
+    direction: str = "cd"
+    prototypes: str = "all"
+    pos_label: Label = None
+    max_prototypes: int | None = None
+    random_state: Seed = 0
 
     @all_or_nothing
     def fit(self, X: BagsLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Fit the three steps. The prototypes come from `X` alone, and `groups` reach whatever asks."""
+        """Fit the three steps. Prototypes come only from `X`. The estimator gets `groups` if it asks."""
         check_training(X, y, groups)
         if self.measure != "precomputed":
             validate_bags(self, X, reset=True, accept_sparse=True)

@@ -1,6 +1,7 @@
 """The dissimilarity space and its directions (first paper, Sections 3 to 5)."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -35,6 +36,7 @@ DIRECTIONS: dict[str, Callable[[np.ndarray, np.ndarray, ArrayLike], np.ndarray]]
 }
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class DissimilaritySpace(TransformerMixin, BaseEstimator):
     """Describe each bag by its dissimilarities to training bags, the prototypes. Nothing is standardised.
 
@@ -62,29 +64,16 @@ class DissimilaritySpace(TransformerMixin, BaseEstimator):
     Attributes
     ----------
     prototype_indices_ : array
-        The training bag behind each column.
+        The position of each column's prototype among the training bags.
     """
 
-    metric: Metric = "sqeuclidean"  # for models that were pickled without it
-
-    def __init__(
-        self,
-        *,
-        measure: Measure = "meanmin",
-        metric: Metric = "sqeuclidean",
-        direction: str = "cd",
-        prototypes: str = "all",
-        pos_label: Label = None,
-        max_prototypes: int | None = None,
-        random_state: Seed = 0,
-    ) -> None:
-        self.measure = measure
-        self.metric = metric
-        self.direction = direction
-        self.prototypes = prototypes
-        self.pos_label = pos_label
-        self.max_prototypes = max_prototypes
-        self.random_state = random_state
+    measure: Measure = "meanmin"
+    metric: Metric = "sqeuclidean"
+    direction: str = "cd"
+    prototypes: str = "all"
+    pos_label: Label = None
+    max_prototypes: int | None = None
+    random_state: Seed = 0
 
     @all_or_nothing
     def fit(self, X: BagsLike, y: ArrayLike | None = None) -> Self:
@@ -175,6 +164,6 @@ def stratified_sample(strata: np.ndarray, size: int, random_state: Seed) -> np.n
     by_stratum = np.argsort(stratum_of, kind="stable")
     starts = np.cumsum(counts) - counts
     rank_in_stratum = np.argsort(by_stratum) - starts[stratum_of]
-    share_before = rank_in_stratum / counts[stratum_of]
-    first = np.argsort(share_before, kind="stable")[:size]
+    quantile = rank_in_stratum / counts[stratum_of]
+    first = np.argsort(quantile, kind="stable")[:size]
     return np.sort(shuffled[first])

@@ -10,7 +10,7 @@ from sklearn.svm import LinearSVC
 
 from milpaper.bags.arrays import Bags
 from milpaper.bags.options import Seed
-from milpaper.rivals.kernels import GAMMAS, draw_instances, nearest_in_bags
+from milpaper.rivals.kernels import GAMMAS, nearest_in_bags, sample_instances
 from milpaper.rivals.scaling import SCALINGS
 from milpaper.rivals.search import Margin, Rival, Setting, negative_weight
 
@@ -26,12 +26,10 @@ class NearestToConcepts(TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Bags, y: np.ndarray) -> Self:
-        """Keep the candidates."""
-        self.concepts_ = draw_instances(X, y, MAX_CONCEPTS, self.random_state)
+        self.concepts_ = sample_instances(X, y, MAX_CONCEPTS, self.random_state)
         return self
 
     def transform(self, X: Bags) -> np.ndarray:
-        """Return one row for each bag, and one column for each candidate."""
         nearest = list(nearest_in_bags(X, self.concepts_))
         return np.array(nearest).clip(min=0)  # rounding can leave a far outlier well below zero
 
@@ -44,7 +42,6 @@ class ConceptSelector(Margin):
         self.C = C
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        """Fit the linear SVM."""
         similarities = np.exp(-self.gamma * X)
         # The solver penalises its intercept, and is slow on columns that are far from centred.
         self.centre_ = similarities.mean(axis=0)
@@ -57,15 +54,14 @@ class ConceptSelector(Margin):
         return self
 
     def decision_function(self, X: np.ndarray) -> np.ndarray:
-        """Above zero for a positive bag."""
         return self.svm_.decision_function(np.exp(-self.gamma * X) - self.centre_)
 
 
 class MILES(Rival):
     """An L1 linear SVM with a feature for each training instance: its similarity to the nearest in the bag.
 
-    Beyond 4,000 training instances, a sample of that many serves. The loss is the squared hinge, where the
-    authors have the hinge, and the solver stops after 100 passes. The two classes weigh the same.
+    Beyond 4,000 training instances, a sample of that many is used. The loss is the squared hinge, where the
+    authors have the hinge, and the solver stops after 100 passes. The two classes have equal weight.
     The search chooses the scaling, then γ, then C.
     The parameters and attributes are those of :class:`~milpaper.rivals.search.Rival`.
     """

@@ -1,4 +1,4 @@
-"""The ways to scale instances among which each rival chooses."""
+"""The ways to scale instances, among which each baseline's search chooses."""
 
 from typing import Self
 
@@ -15,7 +15,7 @@ from milpaper.bags.options import check_option
 
 SCALINGS = ("standardised", "unit length", "as given")
 MEDIAN_SAMPLE = 500  # instances
-NOISE = 1e-9  # of a squared distance from a matrix product, relative to the largest
+NOISE = 1e-9  # the rounding error of a squared distance, relative to the largest
 
 
 class Instancewise(TransformerMixin, BaseEstimator):
@@ -25,17 +25,14 @@ class Instancewise(TransformerMixin, BaseEstimator):
         self.transformer = transformer
 
     def fit(self, X: Bags, y: ArrayLike | None = None) -> Self:
-        """Fit a clone of the transformer on the instances of all bags."""
         self.fit_transform(X)
         return self
 
     def fit_transform(self, X: Bags, y: ArrayLike | None = None) -> Bags:
-        """`fit`, then `transform`, in one pass."""
         self.transformer_ = clone(self.transformer)
         return split_instances(self.transformer_.fit_transform(stack_instances(X)), bag_sizes(X))
 
     def transform(self, X: Bags) -> Bags:
-        """Return the transformed instances of each bag."""
         return split_instances(self.transformer_.transform(stack_instances(X)), bag_sizes(X))
 
 
@@ -51,12 +48,11 @@ class MedianUnit(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Bag) -> Bag:
-        """Return the instances in that unit."""
         return X / self.unit_
 
 
 def make_scaler(scaling: str, bags: Bags) -> Instancewise:
-    """One of `SCALINGS`, then :class:`MedianUnit`. Dense bags are also centred, which moves no distance."""
+    """One of `SCALINGS`, then :class:`MedianUnit`. Dense bags are also centred, which changes no distance."""
     check_option("scaling", scaling, SCALINGS)
     lengths = Normalizer() if scaling == "unit length" else FunctionTransformer()
     features = StandardScaler(with_mean=not issparse(bags[0]), with_std=scaling == "standardised")

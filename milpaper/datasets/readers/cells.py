@@ -1,12 +1,14 @@
 """What a cell holds: text, a number or a label."""
 
 import re
+from collections.abc import Callable
 from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from milpaper.bags.names import plain
+from milpaper.bags.options import option
 
 NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 UNSAVED = "#UNSAVED!"  # stands in for a formula whose value the workbook does not hold
@@ -16,7 +18,7 @@ BOOLEANS = {"false": False, "true": True}
 
 
 def tidy(text: str) -> str:
-    """Without outer spaces, and with one of the two ways to store an accent."""
+    """Strip outer spaces, and normalise accents."""
     return normalize("NFC", text.strip())
 
 
@@ -36,7 +38,7 @@ def is_value(text: str) -> bool:
 
 
 def as_numbers(column: pd.Series, decimal: str) -> np.ndarray:
-    """Floats, with NaN for a cell that is no number. In a column of true and false, those are 1 and 0."""
+    """Floats, with NaN for a cell that is not a number. In a column of true and false, those are 1 and 0."""
     if column.dtype.kind in "biuf":
         return column.to_numpy(dtype=float)
     if len(column) and plain(column.iloc[0]) in BOOLEANS:
@@ -62,3 +64,32 @@ def match_label(typed: object, labels: np.ndarray) -> object:
     if typed is None:
         return None
     return as_text(typed) if labels.dtype.kind == "U" else as_labels([as_text(typed)], ".").item()
+
+
+def check_names(column: pd.Series, texts: np.ndarray, name: str) -> None:
+    """An id, a label or a group may be any text, except a spreadsheet's error."""
+    for text in filter(SPREADSHEET_ERROR.fullmatch, pd.unique(texts)):
+        raise ValueError(f"Row {column.index[texts == text][0]}, {name}, has {cell_problem(text, '.')}")
+
+
+def check_spelling(texts: np.ndarray, simplify: Callable[[str], str], what: str, difference: str) -> None:
+    distinct = pd.Series(texts).drop_duplicates()
+    if alike := list(distinct[distinct.map(simplify).duplicated(keep=False)]):
+        raise ValueError(f"The {what} {alike[:4]} differ only in {difference}. Spell each in one way.")
+
+
+def cell_problem(text: str, decimal: str) -> str:
+    """Why a cell is not a valid feature value, and what to do."""
+    other = "," if decimal == "." else "."
+    if not text:
+        return "an empty cell. Fill it in, or drop the row."
+    if text == UNSAVED:
+        return "a formula with no stored value. Open the workbook in a spreadsheet program, and save it."
+    if SPREADSHEET_ERROR.fullmatch(text):
+        return f"the spreadsheet error {text}. Fix its formula."
+    if is_value(text) and other in text:
+        return f"{text!r}. If {other!r} is the decimal mark, set {option('decimal', other)}."
+    return (
+        f"{text!r}, which is not a finite number. Correct it. If the column names a patient or a site, "
+        f"set {option('group')}, and if it is not a feature, list it in {option('ignore')}."
+    )

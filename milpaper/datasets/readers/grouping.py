@@ -1,5 +1,6 @@
 """From a table with one row for each instance to bags. Every format ends here."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,18 @@ from sklearn.utils import gen_batches
 from milpaper.bags import Dataset
 from milpaper.bags.arrays import Bags, split_instances
 from milpaper.bags.labels import positive_class
-from milpaper.bags.names import named
+from milpaper.bags.names import named, plain
 from milpaper.bags.options import option
-from milpaper.datasets.readers.cells import NO_LABEL, as_labels, as_numbers, as_text, match_label, texts_of
-from milpaper.datasets.readers.diagnosis import (
-    cell_fault,
-    check_blank,
+from milpaper.datasets.readers.cells import (
+    NO_LABEL,
+    as_labels,
+    as_numbers,
+    as_text,
+    cell_problem,
     check_names,
     check_spelling,
-    check_total,
+    match_label,
+    texts_of,
 )
 from milpaper.datasets.readers.layout import Layout
 from milpaper.datasets.readers.options import Options
@@ -28,7 +32,7 @@ from milpaper.datasets.readers.tables import parse_frame
 def group_rows(table: pd.DataFrame, layout: Layout, options: Options) -> Dataset:
     """Group the rows by bag id. Messages name a row by the table's index."""
     table, ids = with_ids(table, layout)
-    about = about_bags(table, layout, options, ids)
+    about = bag_metadata(table, layout, options, ids)
     bag_of, bag_ids = pd.factorize(ids)
     order = np.argsort(bag_of, kind="stable")
     values, info = split_columns(table, layout, order, ids)
@@ -65,8 +69,8 @@ def _feature(column: pd.Series, layout: Layout, ids: np.ndarray | None) -> np.nd
     if not np.isfinite(numbers).all():
         row = np.isfinite(numbers).argmin()
         bag = "" if ids is None else f" (bag {ids[row]!r})"
-        fault = cell_fault(as_text(column.iloc[row]), layout.decimal)
-        raise ValueError(f"Row {column.index[row]}{bag}, {layout.describe(column.name)}, has {fault}")
+        problem = cell_problem(as_text(column.iloc[row]), layout.decimal)
+        raise ValueError(f"Row {column.index[row]}{bag}, {layout.describe(column.name)}, has {problem}")
     return numbers
 
 
@@ -80,19 +84,19 @@ def with_ids(table: pd.DataFrame, layout: Layout) -> tuple[pd.DataFrame, np.ndar
         return with_ids(table[ids != ""], layout)
     check_names(table[layout.bag], ids, layout.describe(layout.bag))
     if len(rows := table.index[ids == "#N/A"]):  # as a label or a group, that is a missing one
-        raise ValueError(f"Row {rows[0]} has the spreadsheet error #N/A as its bag id. Mend its formula.")
+        raise ValueError(f"Row {rows[0]} has the spreadsheet error #N/A as its bag id. Fix its formula.")
     check_spelling(pd.unique(ids), lambda text: " ".join(text.split()), "bag ids", "their spaces")
     return table, ids
 
 
-def about_bags(table: pd.DataFrame, layout: Layout, options: Options, ids: np.ndarray) -> dict[str, Any]:
-    """What the table says of each bag beside its features, as fields of a `Dataset`."""
+def bag_metadata(table: pd.DataFrame, layout: Layout, options: Options, ids: np.ndarray) -> dict[str, Any]:
+    """Each bag's label, group and other columns, as fields of a `Dataset`."""
     find_group(table, layout, options, ids)
     bag_of, bag_ids = pd.factorize(ids)
     cells = pd.DataFrame({layout.name(i): texts_of(table[i]) for i in _left_out(layout)}, range(len(ids)))
     by_bag = cells.mask(cells.isin(NO_LABEL)).groupby(bag_of)
     is_single = by_bag.nunique() <= 1
-    info = by_bag.first().where(is_single).loc[:, is_single.mean() > 0.9]  # a slip must not hide a column
+    info = by_bag.first().where(is_single).loc[:, is_single.mean() > 0.9]  # a typo must not hide a column
     about = {"y": None, "bag_info": info.set_axis(bag_ids), "roles": layout.roles(options)}
     if options.skip_labels:
         return about
@@ -104,7 +108,7 @@ def about_bags(table: pd.DataFrame, layout: Layout, options: Options, ids: np.nd
 
 
 def group_arrays(table: pd.DataFrame, ids: np.ndarray, y: np.ndarray | None, options: Options) -> Dataset:
-    """`group_rows` for the formats that say themselves where the bags and labels are."""
+    """`group_rows` for the formats that define their own bag ids and labels."""
     if len(ids) != len(table) or (y is not None and len(y) != len(table)):
         raise ValueError(f"There are {len(table)} instances, but not as many bag ids and labels.")
     frame = table.assign(**{"(bag)": ids, "(label)": y}).set_axis(table.index + 1)
@@ -137,3 +141,18 @@ def _bag_labels(by_bag: Bags, bag_ids: list[str], options: Options) -> np.ndarra
             advice = f"If they belong to the instances, set {option('instance_labels', True)}."
             raise ValueError(f"Bag {bag_id!r} has conflicting labels: {sorted(found)}. {advice}")
     return np.array([labels[0] for labels in by_bag], classes.dtype)
+
+
+def check_blank(column: pd.Series) -> None:
+    if rows := [row for row, cell in column.dropna().items() if as_text(cell)]:
+        ignore = option("ignore", int(column.name))
+        advice = f"Remove them, name the column, or set {ignore} or {option('skip_rows')}."
+        raise ValueError(f"Column {column.name} has values but no name, as in row {rows[0]}. {advice}")
+
+
+def check_total(last_id: str, values: np.ndarray, place: int, row: int) -> None:
+    """A spreadsheet's last row of sums, at this `place` among the values, would become a bag."""
+    if re.fullmatch("(grand_)?total|sum", plain(last_id)) and np.allclose(
+        2 * values[place], values.sum(axis=0)
+    ):
+        raise ValueError(f"Row {row} is the total of the rows above it. Delete it.")

@@ -65,12 +65,12 @@ def _features_among(names: list[str]) -> str:
 
 
 def _from_arrays(values: np.ndarray, coords: np.ndarray | None, encoder: str, options: Options) -> Opened:
-    """The features are named after their encoder, so that a model refuses those of another."""
+    """The features are named after their encoder, so that a model rejects those of another."""
     values = values[0] if values.ndim == 3 and len(values) == 1 else values  # a batch of one slide
     values = values if values.size else np.empty((0, 0))
     if values.ndim != 2 or values.dtype.kind not in "biuf":
         raise ValueError(f"It must hold numbers, a row for each instance, but its shape is {values.shape}.")
-    info = _no_columns(len(values))
+    info = pd.DataFrame(index=range(len(values)))
     if coords is not None and len(values):
         places = np.asarray(coords)
         if places.shape[:-1] not in [(len(values),), (1, len(values))]:
@@ -81,11 +81,6 @@ def _from_arrays(values: np.ndarray, coords: np.ndarray | None, encoder: str, op
         return named(values, names if encoder else ()), info
     table = pd.DataFrame(values, columns=names)
     return table.drop(columns=unused), info.join(table[sorted(unused)])
-
-
-@cache
-def _no_columns(count: int) -> pd.DataFrame:
-    return pd.DataFrame(index=range(count))
 
 
 @cache

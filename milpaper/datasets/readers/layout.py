@@ -1,4 +1,4 @@
-"""Stage 1: deciding, from a table's first rows, its separator, header, columns and decimal mark."""
+"""Detecting a table's separator, header, column roles and decimal mark from its first rows."""
 
 import re
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ def separator(lines: list[str]) -> str:
     for sep in "\t;|":
         rows = [line for line in unquoted if sep in line]
         if len(rows) > len(lines) / 2:
-            # It is part of an id, as in sp|P1, if commas cut those rows evenly and into more numbers.
+            # It is part of an id, as in sp|P1, if commas split those rows evenly and into more numbers.
             even = len({row.count(",") for row in rows}) == 1
             gain = sum(map(is_value, rows[-1].split(","))) - sum(map(is_value, rows[-1].split(sep)))
             return "," if even and gain > 0 else sep
@@ -120,16 +120,16 @@ class Layout:
             )
         # Empty columns keep their place, but negative positions count from the last one in use.
         self.used = [i for i, name in enumerate(self.names) if name or any(map(as_text, sample[i]))]
-        may_lack = options.skip_labels or options.holds != "instances"
-        self.ignored = self.find("ignore", options.ignore, may_lack)
+        optional = options.skip_labels or options.holds != "instances"
+        self.ignored = self.find("ignore", options.ignore, optional)
         chosen = self.find("features", options.features)
-        self.kept = self.find("keep", options.keep, may_lack) + chosen
+        self.kept = self.find("keep", options.keep, optional) + chosen
         if (both := set(self.ignored) & set(self.kept)) and not options.skip_labels:
             raise ValueError(
                 f"{self.describe(min(both))} is both kept and in {option('ignore')}. Choose one."
             )
         self._find_roles(options)
-        taken = {self.bag, self.label, self.file, self.group}
+        taken = set(self.role_positions.values())
         if taken & set(chosen) or self.label in (self.bag, self.group) and self.label is not None:
             raise ValueError("The bag ids, groups, labels and features must be in different columns.")
         rest = [i for i in range(len(self.names)) if i not in taken and i not in self.ignored]
@@ -161,6 +161,11 @@ class Layout:
         self.label = self._role("label", options.label, options.skip_labels, taken)
 
     @property
+    def role_positions(self) -> dict[str, Any]:
+        roles = {"bag": self.bag, "label": self.label, "file": self.file, "group": self.group}
+        return {role: position for role, position in roles.items() if position is not None}
+
+    @property
     def feature_names(self) -> list[str]:
         return [self.header[i] for i in self.features if self.header]
 
@@ -170,8 +175,7 @@ class Layout:
 
     def roles(self, options: Options) -> dict[str, Any]:
         """The options that find these columns again. Without a header, they fit only a table as wide."""
-        single = {"bag": self.bag, "label": self.label, "file": self.file, "group": self.group}
-        found: dict[str, Any] = {role: self.name(i) for role, i in single.items() if i is not None}
+        found: dict[str, Any] = {role: self.name(i) for role, i in self.role_positions.items()}
         if options.holds == "labels":
             return found | {"ignore": options.ignore, "features": options.features}
         found |= {"ignore": list(map(self.name, self.ignored)), "keep": list(map(self.name, self.kept))}
