@@ -14,7 +14,8 @@ from milpaper.bags.checks import validate_bags
 from milpaper.dissimilarity import DissimilarityClassifier, bag_dissimilarities
 from milpaper.multiview import MultiViewClassifier
 from milpaper.multiview.experts import Experts, ViewExperts
-from milpaper.multiview.prototypes import Prototypes
+from milpaper.multiview.novelty import Novelty
+from milpaper.multiview.prototypes import Distances, Prototypes
 from milpaper.multiview.stacking import Stacking
 from milpaper.multiview.views import View
 from milpaper.multiview.whole_bags import LogColumns
@@ -57,6 +58,20 @@ class ConceptWeightedClassifier(DissimilarityClassifier):
     fit = ConceptWeightedSpace.fit
 
 
+class Neighbours(Novelty):
+    """Format 3 also had a vote of the prototypes on each instance, in which the near ones count most."""
+
+    own: np.ndarray
+    rest: np.ndarray
+
+    def score_instances(self, bag: Distances) -> dict[str, np.ndarray]:
+        logs = np.log1p(bag.to_prototypes / self.unit)
+        votes, both = np.exp(-4 * logs), (self.own + self.rest) / 2
+        log_odds = np.log((votes @ self.own + 1e-30) / (votes @ self.rest + 1e-30))
+        variance = logs**2 @ both - (logs @ both) ** 2
+        return {"vote": log_odds / np.sqrt(variance.clip(min=0) + 1e-6)} | super().score_instances(bag)
+
+
 class Parts:
     """Holds its pickled attributes until the classifier takes them."""
 
@@ -93,6 +108,8 @@ def _set_state(model: MultiViewClassifier, state: dict[str, Any]) -> None:
             experts.views[name] = new = ViewExperts(old.prototypes)
             vars(new).update(vars(old.experts or Parts()), columns=old.columns)
             if old.experts:
+                new.novelty = vars(new).pop("neighbours")
+                new.novelty.n_fits = new.novelty.own.shape[1]
                 new.exemplars.positions = old.experts.stride * old.experts.exemplars.used
         state.update(experts_=experts, stacking_=(stacking := state.pop("jury_")))
         stacking.ridges = {("whole bags", "all"): [state.pop("coef_"), state.pop("intercept_")]}
@@ -103,5 +120,5 @@ def _set_state(model: MultiViewClassifier, state: dict[str, Any]) -> None:
 
 MultiViewClassifier.__setstate__ = _set_state
 MOVED = "weighted multiview.jury multiview.panel dissimilarity.multiview dissimilarity.recommended"
-for module in [*MOVED.split(), "dissimilarity.ridge", "dissimilarity.views"]:
+for module in [*MOVED.split(), "dissimilarity.ridge", "dissimilarity.views", "multiview.neighbours"]:
     sys.modules[f"milpaper.{module}"] = sys.modules[__name__]

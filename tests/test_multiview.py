@@ -80,7 +80,7 @@ def test_no_held_out_opinion_depends_on_the_label_of_its_bag(rng):
     before, after = (
         fitted.fit_score(bags, bags, np.arange(12), Folds(labels, np.arange(12))) for labels in (y, swapped)
     )
-    for expert in ("vote", "exemplars", "direction"):
+    for expert in ("exemplars", "direction"):
         assert_allclose(after[expert][10:], before[expert][10:], atol=1e-9)
         assert not np.allclose(after[expert][2:10], before[expert][2:10])
 
@@ -142,7 +142,7 @@ def test_the_curve_worked_by_hand(monkeypatch):
     scores, y = np.repeat([[0.0, 1], [0, 3]], 3, axis=0), np.repeat([0, 1], 3)
     noisy = scores + np.outer([-1, 0, 1, -1, 0, 1], [0, 1])
     doubtful, _ = stacking.fit_curve(noisy, y)
-    monkeypatch.setattr(stacking, "LUCK", 0)
+    monkeypatch.setattr(stacking, "CHANCE_GAIN", 0)
     slope, offsets = stacking.fit_curve(scores, y)
     assert_allclose(expit(slope * np.array([1, 3]) + np.diff(offsets)), [1 / 5, 4 / 5], atol=1e-6)
     gain = -3 * np.log(4 / 10)  # the classes leave 4 of the sum of squares of 10
@@ -154,7 +154,7 @@ def test_the_stacking_finds_the_law_behind_three_classes(rng):
     limited = stacking.LIMIT * np.tanh(scores / stacking.LIMIT)
     y = rng.multinomial(1, softmax(limited[0] + limited[1] / 2 + [0, 1, -1], axis=1)).argmax(axis=1)
     fitted = stacking.Stacking()
-    fitted.fit_score({("vote", view): each for view, each in zip("abc", scores)}, Folds(y, np.arange(len(y))))
+    fitted.fit_score({("exemplars", view): each for view, each in zip("abc", scores)}, Folds(y, np.arange(len(y))))
     assert_allclose(fitted.weights, np.outer([1, 0.5, 0], [1, 1, 1]), atol=0.07)
     assert_allclose(fitted.offsets - fitted.offsets[0], [0, 1, -1], atol=0.1)
 
@@ -220,6 +220,18 @@ def test_the_screen_keeps_a_witness_that_a_sample_would_lose(rng, kind):
     assert np.mean(found) >= 0.9  # a plain sample has 0.3
 
 
+def test_the_screen_keeps_a_loose_cluster_among_noise_of_every_strength(rng):
+    """Many noisy instances are as far from the background as a witness, so that distance misses it."""
+    centres = rng.normal(0, 0.5, (9, 256))
+    kinds = rng.choice(8, (12, 1000))
+    kinds[::2, :4] = 8
+    bags = centres[kinds] + rng.normal(size=(12, 1000, 256))
+    bags[:, -150:] += rng.uniform(0, 1.5, (12, 150, 1)) * rng.normal(size=(12, 150, 256))
+    bags = list(bags)
+    screens = [Screen(bags, bags[:8], views.make_views(bags)["standardised"], np.random.RandomState(0))]
+    assert np.mean([np.isin(bag[:4, 0], screen(bag, screens, 96)[0]) for bag in bags[::2]]) >= 0.9
+
+
 def test_a_screened_model_finds_a_concept_inside_bags_full_of_artefacts(rng, monkeypatch):
     monkeypatch.setattr(experts, "SCREENED_VALUES", 0)
     y = np.arange(50) % 2
@@ -268,6 +280,8 @@ def test_large_bags_are_not_copied_and_lose_little_in_single_precision(rng, monk
     assert peak < sum(bag.nbytes for bag in bags)
     single = model.predict_proba(bags[:6])
     monkeypatch.setattr(views, "MANY_INSTANCES", np.inf)
+    screens = iter(model.experts_.screens)  # on noise, rounding can move k-means, and so the sample
+    monkeypatch.setattr(experts, "Screen", lambda *_: next(screens))
     assert_allclose(model.fit(bags, y).predict_proba(bags[:6]), single, atol=0.02)
 
 

@@ -30,7 +30,7 @@ from milpaper.multiview.stacking import RIDGES, Stacking
 DATASETS = ["musk1", "elephant", "tiger", "fox", "ucsb-breast", "trec/4", "trec/7", "birds/winter-wren"]
 DATASETS += ["protein", "corel/beach"]
 VIEWS = ["standardised", "as given", "unit length"]
-INSTANCE_EXPERTS = ["vote", "novelty", "exemplars", "direction"]
+INSTANCE_EXPERTS = ["novelty", "exemplars", "direction"]
 ABLATED = [*DRAWN, "musk1", "elephant", "protein", "ucsb-breast", "web", "trec/2", "birds/hermit-thrush"]
 
 

@@ -29,15 +29,15 @@ ClassWeight: TypeAlias = str | dict[Label, float] | None
 class MultiViewClassifier(ClassifierMixin, GroupAware):
     """Experts on whole bags and on single instances, weighed by how well each labels held-out training bags.
 
-    Two experts are ridge regressions: on meanmin, to and from other bags, and on the bag's mean. Four more
-    look for a witness: by a vote of its neighbours, by its novelty, by its nearness to a few exemplars, and
-    along a learnt direction. All but the mean see three views: standardised, as given, and at unit length.
+    Two experts are ridge regressions: on meanmin, to and from other bags, and on the bag's mean. Three more
+    look for a witness: by its novelty, by its nearness to a few exemplars, and along a learnt direction.
+    Stacking combines them. All but the mean see three views: standardised, as given, and at unit length.
 
     Bags may be dense or sparse. There may be two classes or more, with any labels, and the concept may lie
     in any of them. A large bag is screened: the mean, the exemplars and the direction score every instance,
     and the other experts 192 of them, or up to 1,700 with few features.
 
-    A fitted model holds training instances as they are: about 5,400 as prototypes, and 512 more if it
+    A fitted model holds training instances as they are: about 5,400 as prototypes, and up to 256 more if it
     screens. With at most 300 bags and 5,400 instances, that is the whole training set.
 
     Parameters

@@ -12,7 +12,7 @@ from milpaper.bags.threads import in_threads
 from milpaper.multiview.direction import Direction
 from milpaper.multiview.exemplars import Exemplars
 from milpaper.multiview.folds import Folds, over_folds
-from milpaper.multiview.neighbours import Neighbours
+from milpaper.multiview.novelty import Novelty
 from milpaper.multiview.prototypes import BUDGET, Limit, Prototypes, choose_prototypes
 from milpaper.multiview.screen import Screen, screen
 from milpaper.multiview.views import make_views
@@ -31,19 +31,19 @@ class ViewExperts:
 
     def __init__(self, prototypes: Prototypes) -> None:
         self.prototypes = prototypes
-        self.neighbours: Neighbours | None = None
+        self.novelty: Novelty | None = None
 
     def fit_score(self, bags: Bags, screened: Bags, sources: np.ndarray, folds: Folds) -> Scores:
         """Fit, and score the training bags as held out. `sources` has the bag behind each prototype."""
         prototypes = self.prototypes
         pilot = prototypes.measure(stack_instances(prototypes.bags[:PILOT_BAGS]))
-        self.neighbours = neighbours = Neighbours(folds.own[sources], folds.rest[sources], pilot)
+        self.novelty = novelty = Novelty(folds.own.shape[1], pilot)
         stride = ceil(len(prototypes.norms) / min(BUDGET, MAX_PAIRS / len(bags)))
 
         def measure(bag: Bag) -> Scores:
             seen = prototypes.measure(bag)
             nearest = seen.from_instances[None, ::stride].copy()
-            return {"meanmins": meanmins(seen, prototypes), "nearest": nearest, **neighbours.score_bag(seen)}
+            return {"meanmins": meanmins(seen, prototypes), "nearest": nearest, **novelty.score_bag(seen)}
 
         scores = stack_rows(in_threads(measure, screened))
         dissimilarities = scores.pop("meanmins")
@@ -57,7 +57,7 @@ class ViewExperts:
 
     def score_bag(self, bag: Bag, screened: Bag) -> Scores:
         seen = self.prototypes.measure(screened)
-        scores = self.neighbours.score_bag(seen) | self._search(bag) if self.neighbours else {}
+        scores = self.novelty.score_bag(seen) | self._search(bag) if self.novelty else {}
         return {"whole bags": self.columns(meanmins(seen, self.prototypes)), **over_folds(scores)}
 
     def _search(self, bag: Bag) -> Scores:
@@ -68,9 +68,9 @@ class ViewExperts:
 
     def score_instances(self, bag: Bag) -> Scores:
         seen, scores = self.prototypes.measure(bag), {}
-        if self.neighbours:
+        if self.novelty:
             distances = self.prototypes.distances(seen.instances, self.exemplars.positions)
-            scores = self.neighbours.score_instances(seen)
+            scores = self.novelty.score_instances(seen)
             scores["exemplars"] = self.exemplars.score(distances)
             scores["direction"] = self.direction.score_instances(seen.instances)
         # In a bag of one, the instance is the nearest to all of a prototype.

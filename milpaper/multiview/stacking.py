@@ -14,8 +14,8 @@ LIMIT = 4.0  # standard deviations of an instance expert, which one wild instanc
 L2_PENALTY = 3.0
 LEAST_WEIGHT = 0.01  # of the ridges, which so rank the bags if no expert has shown anything
 LEAST_SLOPE = 0.1  # on noise, the best slope can be negative
-LUCK = 3.0  # a gain in log-likelihood that held-out scores often reach on shuffled labels
-AVERAGE = {"bag mean": 0.06, "whole bags": 0.03, "direction": 0.03, "exemplars": 0.01, "vote": 0.01}
+CHANCE_GAIN = 3.0  # a gain in log-likelihood that held-out scores often reach on shuffled labels
+AVERAGE = {"bag mean": 0.06, "whole bags": 0.03, "direction": 0.03, "exemplars": 0.01}
 REACH = 3.0  # standard errors. Held-out scores share their training bags, so 2 would be too few for 95%
 FEWEST_FOR_INTERVAL = 5
 
@@ -26,7 +26,7 @@ class Stacking:
     def fit_score(self, features: Features, folds: Folds) -> np.ndarray:
         """Fit, and return each bag's logits from weights that did not see its fold.
 
-        Among a dozen experts, some fit by luck. So the certainty of the model is set by these logits.
+        Among a dozen experts, some fit by chance. So the certainty of the model is set by these logits.
         """
         members = np.eye(folds.y.max() + 1)[folds.y]
         self.is_ridge = np.array([[name in RIDGES] for name, _ in features])
@@ -46,7 +46,7 @@ class Stacking:
         return slope * held_out + self.offsets
 
     def _weigh(self, inputs: np.ndarray, members: np.ndarray) -> np.ndarray:
-        """No weight is negative, and the L1 penalty is one standard error of the gradient under luck."""
+        """No weight is negative, and the L1 penalty is one standard error of the gradient on noise."""
         counts = members.sum(axis=0)
         l1_penalty = np.sqrt(counts * (1 - counts / max(len(members), 1)))
         lowest = np.tile(LEAST_WEIGHT * self.is_ridge, len(counts))
@@ -112,8 +112,8 @@ def fit_curve(scores: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
     """The slope and the offsets for softmax(slope × scores + offsets). `scores` has a column for each class.
 
     As in Platt's scaling, a member of a class of n counts as (n + 1) / (n + 2) of one, so the likeliest
-    slope is finite even without errors. It then shrinks, unless the scores gain far more than `LUCK`. That
-    gain is a least-squares fit's, which tells a wide gap from a narrow one even among four bags.
+    slope is finite even without errors. It then shrinks, unless the scores gain far more than `CHANCE_GAIN`.
+    That gain is a least-squares fit's, which tells a wide gap from a narrow one even among four bags.
     """
     n_classes = scores.shape[1]
     members, doubt = np.eye(n_classes)[y], 1 / (np.bincount(y)[y, None] + 2)
@@ -123,7 +123,7 @@ def fit_curve(scores: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
     margins, members = margins - margins.mean(axis=0), members - members.mean(axis=0)
     explained = (margins * members).sum() ** 2 / ((margins**2).sum() * (members**2).sum() + 1e-12)
     gain = -len(y) * (n_classes - 1) / 2 * np.log(1 - min(explained, 0.9999))
-    slope = max(LEAST_SLOPE, likeliest * gain**2 / (gain**2 + LUCK**2))
+    slope = max(LEAST_SLOPE, likeliest * gain**2 / (gain**2 + CHANCE_GAIN**2))
     return slope, fit_logistic(scores[:, None], targets, np.array([[slope]]), slope)[1]
 
 
