@@ -9,7 +9,7 @@ execute:
   allow_errors: false
   stderr_output: error
 parse:
-  myst_enable_extensions: [dollarmath]
+  myst_enable_extensions: [dollarmath, html_image]
 sphinx:
   extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon, sphinx.ext.viewcode, sphinx-mathjax-offline, sphinx_reredirects]
   local_extensions: {parallel_chapters: scripts, plain_pages: scripts, github_links: scripts}

@@ -59,7 +59,9 @@ def write_colab_copies(app: Sphinx, error: Exception | None) -> None:
         link = partial(re.sub, LINK, partial(colab_link, root=root, page=page, site=site))
         for cell in notebook.cells:
             cell.metadata.id = cell.id  # by which Colab finds a cell
-            cell.source = link(cell.source)
+            cell.source = link(cell.source).replace(
+                'src="_static', f'src="{address}/raw/{commit}/book/_static'
+            )
             for data in (
                 output.data for output in cell.get("outputs", []) if "text/markdown" in output.get("data", {})
             ):

@@ -19,13 +19,15 @@ from milpaper.bags.checks import LARGEST_VALUE
 from milpaper.cli import main
 from milpaper.datasets.readers.options import MAX_BYTES, MAX_VALUES
 from milpaper.dissimilarity.measures import MAX_PAIRS
-from milpaper.experiments.field import family_means, family_of
+from milpaper.evaluation import mean_interval
+from milpaper.experiments.field import family_means
 from milpaper.experiments.results import published, stored, table1_against_printed
-from milpaper.notebook import checks, settings, verdict
+from milpaper.notebook import checks, settings
 from milpaper.notebook.checks import FAILED
 from milpaper.notebook.output import book_table
 from milpaper.notebook.verdicts import above, gather_verdicts, judge, within
-from scripts.number_pages import numbered_pages
+from scripts.number_pages import CHAPTER, EVIDENCE, numbered_pages
+from scripts.refresh_notebooks import DIAGRAMS, diagram
 
 ROOT = Path(__file__).parents[1]
 BOOK = ROOT / "book"
@@ -33,8 +35,8 @@ NOTEBOOKS = sorted([*BOOK.glob("*.ipynb"), *BOOK.glob("[!.]*/*.ipynb")])
 PAGES = re.findall(r"book/(\S+)", (ROOT / "_toc.yml").read_text())
 README = (ROOT / "README.md").read_text("utf-8")
 CONTENTS = {
-    "First": {"Section": [1, 2, 3, 4, 4.1, 5, 6], "Eq.": [1], "Fig.": [1, 2], "Table": [1]},
-    "Second": {
+    "dissimilarity": {"Section": [1, 2, 3, 4, 4.1, 5, 6], "Eq.": [1], "Fig.": [1, 2], "Table": [1]},
+    "mixture": {
         "Section": [1, 2, 2.1, 2.2, 3, 4, 4.1, 4.2, 5],
         "Eq.": range(1, 14),
         "Fig.": [1, 2],
@@ -107,26 +109,21 @@ def test_checks_are_out_of_sight_and_never_raise(path):
             )
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if "/" in page and "assignment" not in page], ids=str
-)
+@pytest.mark.parametrize("page", [page for page in PAGES if CHAPTER.match(page) or page.startswith("use/")])
 def test_a_chapter_that_shows_code_has_one_cell_of_settings(page):
     tags = [cell["metadata"].get("tags", []) for cell in cells(BOOK / f"{page}.ipynb", "code")]
     visible = [each for each in tags if each in ([], ["parameters"])]
     assert not visible or (visible[0] == ["parameters"] and visible.count(["parameters"]) == 1)
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if re.match("(dissimilarity|mixture|beyond)/(?!assignment)", page)]
-)
-def test_a_chapter_has_its_question_summary_and_exercises(page):
+@pytest.mark.parametrize("page", [page for page in PAGES if CHAPTER.match(page)])
+def test_a_chapter_has_its_question_conclusion_caveats_and_exercises(page):
     path = BOOK / f"{page}.ipynb"
     first, *rest = map(source, cells(path, "markdown"))
-    assert "?**" in first and re.search(r"\*(First paper|Second paper|Beyond the papers)", first)
+    assert "?**" in first and re.search(r"\*(\[(First|Second) paper\]\(paper|Beyond the papers)", first)
     headings = re.findall(r"(?m)^## (.*)", "\n".join(rest))
-    has_verdicts = any("verdict(" in source(cell) for cell in cells(path, "code"))
-    closing = ["What to take away", *["Verdicts"] * has_verdicts, "Exercises"]
-    assert headings[-len(closing) :] == closing
+    assert headings[-2:] == ["What to take away", "Exercises"]
+    assert prose(path).count("> **Caveats.**") == 1
     exercises = [text for text in rest if "**Exercise" in text]
     assert all("<summary>Solution</summary>" in text for text in exercises)
     assert all(kind in "".join(exercises) for kind in ["(on paper)", "(change a setting)"])
@@ -148,12 +145,13 @@ def test_the_numbers_the_contents_and_the_next_links_follow_the_order_of_the_pag
 
 @each_notebook
 def test_a_chapters_figures_tables_and_exercises_count_from_one(path):
-    if chapter := re.match(r"# (\w+)\. ", prose(path)):
+    title = re.match(r"# (\d+)\. ", prose(path))
+    if chapter := title[1] if title else EVIDENCE.get(path.relative_to(BOOK).as_posix()):
         for kind in ["Figure", "Table", "Exercise"]:
             labels = re.findall(rf"(?m)^\*+{kind} (\w+)\.(\w+)", prose(path))
             explorers = re.findall(rf"<i>{kind} (\w+)\.(\w+)", path.read_text("utf-8"))
             found = sorted((number, int(place)) for number, place in labels + explorers)
-            assert found == [(chapter[1], place) for place in range(1, len(found) + 1)]
+            assert found == [(chapter, place) for place in range(1, len(found) + 1)]
 
 
 @each_notebook
@@ -168,21 +166,20 @@ def test_a_citation_leads_to_its_own_entry(path):
         )
 
 
-def test_a_changed_setting_is_announced_and_silences_remarks_and_verdicts(monkeypatch, capsys):
+def test_a_changed_setting_is_announced_and_silences_remarks(monkeypatch, capsys):
     variables = {"alpha": 0.3, "bag": [1, 2]}
     monkeypatch.setattr(settings, "_variables", lambda: variables)
 
     def page():
         settings.shipped(alpha=0.3, bag=[1, 2])
         settings.remark("It does, by far.")
-        verdict("II, Fig. 1", "A claim.", see="Figure 1.1", printed="", ours="", checks={"a run": False})
         return capsys.readouterr().out
 
     shown = page()
-    assert "by far" in shown and "not replicated" in shown and settings.CHANGED not in shown
+    assert "by far" in shown and settings.CHANGED not in shown
     variables["bag"] = [1, 2, 3]
     shown = page()
-    assert "by far" not in shown and "replicated" not in shown and f"{settings.CHANGED} `bag`" in shown
+    assert "by far" not in shown and f"{settings.CHANGED} `bag`" in shown
 
 
 @pytest.mark.parametrize("setting", ["table", "folder"])
@@ -200,27 +197,39 @@ def test_your_own_data_simulates_nothing_once_a_setting_has_changed(setting, tmp
 def named_sections(path):
     """The sections that a chapter's opening says it covers."""
     opening = source(cells(path, "markdown")[0])
-    return re.findall(r"\d(?:\.\d)?", re.search(r"Sections? ([\d.]+(?: and [\d.]+)?)", opening)[1])
+    return re.findall(r"\d(?:\.\d)?", re.search(r"Sections? ([\d.]+(?:(?:,| and) [\d.]+)*)", opening)[1])
 
 
-@pytest.mark.parametrize("paper", CONTENTS)
-def test_the_map_is_complete(paper):
-    table = prose(BOOK / "map.ipynb").split(f"## {paper} paper")[1].split("##")[0]
-    rows = re.findall(r"(?m)^\| \[?(\S+) ([\d.]+)(?:\]\S*)? \|.*\|(.*)\|(.*)\|$", table)
-    expected = [(kind, str(number)) for kind, numbers in CONTENTS[paper].items() for number in numbers]
+@pytest.mark.parametrize("part", CONTENTS)
+def test_everything_in_a_paper_is_one_click_from_its_cell(part):
+    page = BOOK / part / "paper.ipynb"
+    table = prose(page).split("## Find it in the book")[1].split("##")[0]
+    rows = re.findall(r"(?m)^\| \[(\S+) ([\w.]+)\]\(([\w.]+)(?:#cell-id=(\S+))?\) \|.*\|(.*)\|$", table)
+    verdicts = gather_verdicts(BOOK).query("link.str.startswith(@part)")
+    listed = CONTENTS[part] | {"Claim": verdicts["item"].str.extract(r"claim (\w+)")[0].dropna()}
+    expected = [(kind, str(number)) for kind, numbers in listed.items() for number in numbers]
     assert sorted(row[:2] for row in rows) == sorted(expected)
-    for kind, number, links, code in rows:
+    assert all(f"({link.partition('/')[2]})" in table for link in verdicts["link"])
+    for kind, number, target, cell_id, code in rows:
         names = re.findall("`(.*?)`", code)
-        assert names or kind == "Section"
+        assert names or kind in ("Section", "Claim")
         assert all(any(entry.endswith(f".{name}") for entry in API) for name in names)
-        for chapter in (BOOK / target for target in re.findall(r"\]\((.*?)\)", links)):
-            assert f"*{paper} paper" in prose(chapter)
-            if kind == "Section":
-                assert any(named.startswith(number) for named in named_sections(chapter)), chapter
-            elif kind == "Eq.":
-                assert f"\\tag{{Eq. {number}}}" in prose(chapter)
-            else:
-                assert f"{kind} {number}" in prose(chapter)
+        chapter = page.with_name(target)
+        if kind == "Section":
+            assert any(named.startswith(number) for named in named_sections(chapter)), chapter
+            assert any(not cell["metadata"].get("tags") for cell in cells(chapter, "code"))
+        else:
+            [cell] = [each for each in nbformat.read(chapter, 4).cells if each.id == cell_id]
+            words = {"Eq.": f"\\tag{{Eq. {number}}}", "Claim": f"claim {number}"}.get(
+                kind, f"{kind} {number}"
+            )
+            assert words in cell.source + str(cell.get("outputs", "")), (kind, number)
+
+
+@pytest.mark.parametrize("name", DIAGRAMS)
+def test_the_front_page_shows_the_chapters_diagrams(name):
+    assert (BOOK / "_static" / name).read_bytes() == diagram(DIAGRAMS[name])
+    assert f'src="_static/{name}"' in prose(BOOK / "index.ipynb")
 
 
 def test_the_reference_has_every_public_name_and_limit():
@@ -231,14 +240,10 @@ def test_the_reference_has_every_public_name_and_limit():
     assert all(limit in page for limit in limits)
 
 
-def test_the_report_lists_the_verdicts_of_the_chapters():
+def test_the_tally_has_a_verdict_on_every_figure_table_and_claim():
     verdicts = gather_verdicts(BOOK)
     pd.testing.assert_frame_equal(verdicts, book_table("verdicts"))
     assert verdicts["item"].is_unique
-    for page, cell in verdicts["link"].str.split("#cell-id="):
-        assert cell.startswith(("figure-", "table-", "eq-")) and f'"id": "{cell}"' in (BOOK / page).read_text(
-            "utf-8"
-        )
     items = ["Fig. 1", "Fig. 2", "Table 1", *(f"claim {number}" for number in range(1, 10))]
     whole_items = verdicts["item"].str.extract(r"(I+, \D+\d+)", expand=False)
     assert set(whole_items) == {f"{paper}, {item}" for paper in ("I", "II") for item in items} | {
@@ -292,35 +297,21 @@ def test_the_readme_commands_run(line, tmp_path, monkeypatch):
 
 def test_the_readme_quotes_the_stored_results():
     table = table1_against_printed()
+    means = table.groupby("direction")["auc"].mean()
     accuracy = stored("mixture_accuracy")["accuracy"].mean()
     printed = published("mixture_accuracy").query("method == 'mixture'")["accuracy"].mean()
-    alphas = pd.concat(
-        [stored("alpha_dealt"), stored("alpha_recorded").query("dataset != 'newsgroups/hockey'")]
-    )
-    alphas = alphas.query("classifier == 'SVM'").astype({"tilt": object}).fillna({"tilt": "birds"})
-    error = (alphas["estimate"] - alphas["truth"]).abs().groupby([alphas["tilt"], alphas["method"]]).mean()
-    guess = (alphas.query("tilt == 'birds'")["truth"] - 0.5).abs().mean()
-    by_family = table["difference"].abs().groupby(table["dataset"].map(family_of)).mean()
-    means = table.groupby("direction")["auc"].mean()
-    families = family_means(stored("field_auc")).mean()
-    drawn = family_means(stored("field_auc"), drawn=True).mean()
-    claims = book_table("verdicts").query("kind == 'empirical'")
-    is_simulated = claims["link"].str.contains("space|estimating|synthetic")
-    simulated, real = (claims["verdict"][rows].value_counts() for rows in (is_simulated, ~is_simulated))
+    birds = stored("alpha_recorded").query("dataset.str.startswith('birds')")
+    birds = birds.query("classifier == 'SVM' and method == 'robust'")
+    families = family_means(stored("field_auc"))
+    next_best = families.drop(columns="multiview").mean().idxmax()
+    low, high = mean_interval(families["multiview"] - families[next_best])
+    assert low < 0 < high and abs(means["cd"] - means["avg"]) < 1
     for phrase in [
-        f"Of {real.sum()} claims about real data, {real['replicated']} are",
-        f"{real['partly']} partly, and {real['undecided']} is undecided",
-        f"Of {simulated.sum()} about simulated data, {simulated['replicated']} are",
-        f"replicated and {simulated['partly']} partly",
-        f"is {table['difference'].abs().mean():.2f} AUC points, or {by_family.mean():.2f}",
-        f"by {means['cd'] - means['to']:.1f} and {means['cd'] - means['from']:.1f} AUC",
-        f"{accuracy:.1f}% against a printed {printed:.1f}%",
-        *(f"by {error[case, 'robust']:.2f} and {error[case, 'bbe']:.2f}" for case in (0.2, "birds")),
-        f"one half errs by {guess:.2f}",
-        f"mean AUC of {families['multiview']:.1f}",
-        f"{families.drop('multiview').max():.1f} for MILES",
-        f"{families['mixture-svm']:.1f} for the second paper",
-        f"{families['cd']:.1f} for the first paper's ({families['cd-scaled']:.1f} on",
-        f"it has {drawn['multiview']:.0f} and the best rival {drawn.drop('multiview').max():.0f}",
+        f"by {table['difference'].abs().mean():.1f} on average",
+        f"adds about {means['cd'] - means[['to', 'from']].mean():.0f} points",
+        f"{accuracy:.1f}% on its five datasets, against a printed {printed:.1f}%",
+        f"off by {(birds['estimate'] - birds['truth']).abs().mean():.2f}",
+        f"on {len(families)} collections of real data is {families['multiview'].mean():.1f}",
+        f"against {families[next_best].mean():.1f} for the next best",
     ]:
         assert phrase in README

@@ -108,13 +108,12 @@ def test_lab_starts_on_the_front_page_which_runs_and_leads_on(open_page):
     expect(notebook.locator("h1")).to_contain_text("2. How far apart", timeout=PATIENCE)
 
 
-def test_the_report_opens_a_chapter_at_the_evidence(open_page):
-    page, notebook = open_page("replication")
-    run_all(page, notebook, "replication")
+def test_a_papers_page_opens_a_chapter_at_its_figure(open_page):
+    page, notebook = open_page("dissimilarity/paper")
     assert raw_markup(notebook) == []
-    notebook.get_by_role("link", name="Table 3.1", exact=True).click()
+    notebook.get_by_role("link", name="Fig. 1", exact=True).click()
     expect(notebook.locator("h1")).to_contain_text("From dissimilarities", timeout=PATIENCE)
-    expect(notebook.locator("em", has_text="Table 3.1.")).to_be_in_viewport(timeout=30_000)
+    expect(notebook.locator("em", has_text="Figure 3.2.")).to_be_in_viewport(timeout=30_000)
     assert raw_markup(notebook) == []
 
 

@@ -154,7 +154,9 @@ def test_the_stacking_finds_the_law_behind_three_classes(rng):
     limited = stacking.LIMIT * np.tanh(scores / stacking.LIMIT)
     y = rng.multinomial(1, softmax(limited[0] + limited[1] / 2 + [0, 1, -1], axis=1)).argmax(axis=1)
     fitted = stacking.Stacking()
-    fitted.fit_score({("exemplars", view): each for view, each in zip("abc", scores)}, Folds(y, np.arange(len(y))))
+    fitted.fit_score(
+        {("exemplars", view): each for view, each in zip("abc", scores)}, Folds(y, np.arange(len(y)))
+    )
     assert_allclose(fitted.weights, np.outer([1, 0.5, 0], [1, 1, 1]), atol=0.07)
     assert_allclose(fitted.offsets - fitted.offsets[0], [0, 1, -1], atol=0.1)
 

@@ -148,7 +148,7 @@ def test_without_scripts_one_frame_stays(browser, address, name):
 def test_after_back_the_controls_agree_with_the_picture(page):
     page.goto("book/mixture/synthetic.html")
     page.get_by_role("slider").press("End")
-    page.goto("book/map.html")
+    page.goto("book/mixture/paper.html")
     page.go_back()
     page.wait_for_timeout(500)  # a browser restores controls after the page has loaded
     alpha = page.get_by_role("slider").evaluate("slider => slider.dataset.values.split(' ')[slider.value]")
@@ -156,7 +156,7 @@ def test_after_back_the_controls_agree_with_the_picture(page):
 
     page.goto("book/dissimilarity/direction.html")
     page.get_by_role("radio", name="negative").click()
-    page.goto("book/map.html")
+    page.goto("book/mixture/paper.html")
     page.go_back()
     page.wait_for_timeout(500)
     prototype = "negative" if page.get_by_role("radio", name="negative").is_checked() else "positive"
@@ -179,8 +179,8 @@ def test_a_cell_of_table_1_shows_with_its_row_and_column_on_a_phone(page):
     assert cell.locator("small").evaluate(size) < cell.evaluate(size)
 
 
-def test_the_map_leads_to_an_equation_and_to_its_function(page):
-    page.goto("book/map.html")
+def test_a_papers_page_leads_to_an_equation_and_to_its_function(page):
+    page.goto("book/mixture/paper.html")
     page.get_by_role("link", name="Eq. 12", exact=True).click()
     page.wait_for_url("**/estimating.html#eq-12")
     page.evaluate("window.MathJax.startup.promise")
