@@ -26,7 +26,7 @@ sphinx:
       members: true
       inherited-members: ClassifierMixin, TransformerMixin, BaseEstimator, _MetadataRequester, _SetOutputMixin
       exclude-members: set_score_request, set_fit_request, CHOSEN_ON_ALL, add_note, with_traceback
-    myst_heading_anchors: 2
+    myst_heading_anchors: 3
     myst_heading_slug_func: plain_pages.jupyter_slug
     html_static_path: [book/_static]
     html_css_files: [book.css]

@@ -11,9 +11,6 @@ from sphinx.application import Sphinx
 
 API_PAGE = "book/use/api"
 API_ENTRY = re.compile(r"(?m)^- `(milpaper\.[\w.]+)`$")
-# Jupyter follows a link to a cell's id. The site needs a page and an anchor for it.
-LINK_TO_CELL = re.compile(r"\[([^\]]+)\]\(([\w./-]+\.ipynb#cell-id=[\w-]+)\)")
-HTML_LINK = re.compile(r'href="([\w./-]+)\.ipynb(?:(#)cell-id=([\w-]+))?"')
 DOCS_LINK = re.compile(r'(?<=api\.html#)milpaper(?:\.[a-z_]+)*\.(\w+)(?=(?:\.\w+)?")')
 FIGURE = re.compile(r'<img [^>]*src="([^"]*_images/[^"]+)"[^>]*>')
 
@@ -41,12 +38,20 @@ def prepare_notebook(app: Sphinx, page: str, source: list[str]) -> None:
             cells.append(
                 {"cell_type": "markdown", "id": f"to-{cell['id']}", "metadata": {}, "source": anchor}
             )
-        if cell["cell_type"] == "markdown":
-            cell["source"] = LINK_TO_CELL.sub(r'<a href="\2">\1</a>', "".join(cell["source"]))
-            if page == API_PAGE:
-                cell["source"] = API_ENTRY.sub(autodoc_block, cell["source"])
+        if cell["cell_type"] == "markdown" and page == API_PAGE:
+            cell["source"] = API_ENTRY.sub(autodoc_block, "".join(cell["source"]))
         cells.append(cell)
     source[0] = json.dumps(notebook | {"cells": cells})
+
+
+def link_cells(app: Sphinx, page: nodes.document) -> None:
+    """Jupyter follows a link to a cell's id. On the site, it leads to that cell's anchor."""
+    for link in list(page.findall(pending_xref)):
+        if cell := (link.get("reftargetid") or "").partition("cell-id=")[2]:
+            address = app.builder.get_relative_uri(app.env.docname, link["reftarget"])
+            link.replace_self(
+                nodes.reference("", "", *link[0].children, refuri=f"{address}#{cell}", internal=True)
+            )
 
 
 def api_names(root: Path) -> dict[str, str]:
@@ -77,10 +82,9 @@ def keep_equations_whole(app: Sphinx, page: nodes.document) -> None:
 
 
 def finish_page(app: Sphinx, page: str, template: str, context: dict, tree: nodes.document | None) -> None:
-    """Point links at pages in place of notebooks, and let each figure open at its full size."""
+    """Open an answer, whose cell is a fold already, and let each figure open at its full size."""
     if "body" in context:
-        body = HTML_LINK.sub(r'href="\1.html\2\3"', context["body"])
-        body = body.replace('<details class="answer">', '<details class="answer" open>')  # its cell is a fold
+        body = context["body"].replace('<details class="answer">', '<details class="answer" open>')
         context["body"] = FIGURE.sub(r'<a class="full-size" href="\1">\g<0></a>', body)
 
 
@@ -95,6 +99,7 @@ def mend_page(app: Sphinx, page: str, template: str, context: dict, tree: nodes.
 
 def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("source-read", prepare_notebook)
+    app.connect("doctree-read", link_cells)
     app.connect("doctree-read", link_api_names)
     app.connect("doctree-read", keep_equations_whole)
     app.connect("html-page-context", finish_page)

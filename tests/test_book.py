@@ -311,7 +311,7 @@ def test_the_readme_quotes_the_stored_results():
         f"adds about {means['cd'] - means[['to', 'from']].mean():.0f} points",
         f"{accuracy:.1f}% on its five datasets, against a printed {printed:.1f}%",
         f"off by {(birds['estimate'] - birds['truth']).abs().mean():.2f}",
-        f"on {len(families)} collections of real data is {families['multiview'].mean():.1f}",
+        f"on {len(families)} families of real datasets is {families['multiview'].mean():.1f}",
         f"against {families[next_best].mean():.1f} for the next best",
     ]:
         assert phrase in README

@@ -103,7 +103,7 @@ def test_a_page_is_whole(page, address, name):
 def test_search_leads_to_the_glossary(page, words):
     page.goto(f"search.html?q={words}")
     expect(
-        page.locator("#search-results li:nth-child(-n + 3) a[href*='glossary.html']").first
+        page.locator("#search-results li:first-child a[href*='glossary.html']").first
     ).to_be_visible()
 
 
