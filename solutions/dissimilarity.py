@@ -1,9 +1,9 @@
 """Solutions to Assignment 1. `%run -i` this file after the last task, then run the marking cells again.
 
 The paragraph. The concept's instances are among the worst matches. The other distances mostly measure how
-far two bags are shifted from each other, so both curves fall as more of them enter the mean. A stray matches
-nothing either, and every bag has two. So a count of 1 or 2 sees mostly strays, and the count must be large
-enough to reach the concept behind them. With four strays the curve starts lower, and rises later.
+far two bags are shifted from each other, so both curves fall as more of them enter the mean. An outlier
+matches nothing either, and every bag has two. So a count of 1 or 2 sees mostly outliers, and the count must
+be large enough to reach the concept behind them. With four outliers the curve starts lower, and rises later.
 Report the ringed point. The highest one was picked on the test bags, so its AUC is optimistic.
 """
 

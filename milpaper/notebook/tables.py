@@ -24,7 +24,7 @@ def subsets(values: pd.DataFrame, in_new_scenes: pd.DataFrame) -> dict[str, pd.D
         "Corel": values[families == "corel"],
         "SIVAL": values[families == "sival"],
         "SIVAL, new scenes": in_new_scenes,
-        "the eight small datasets": values[~families.isin(["corel", "sival"])],
+        "the other eight datasets": values[~families.isin(["corel", "sival"])],
         "all 53 datasets": values,
         "the nine families": values.groupby(families).mean(),
     }
