@@ -144,10 +144,10 @@ def test_a_plausible_mistake_fails_its_task(part, task, right, wrong, capsys):
     assert not variables["done"][task] and "The case:" in capsys.readouterr().out
 
 
-def test_strays_give_the_curve_a_peak_that_cross_validation_finds():
-    clean, strays, [chosen] = solved("dissimilarity")[2][-1]
+def test_outliers_give_the_curve_a_peak_that_cross_validation_finds():
+    clean, outliers, [chosen] = solved("dissimilarity")[2][-1]
     assert clean[0] > max(clean) - 1
-    assert chosen > max(strays[0], strays[-1]) + 5
+    assert chosen > max(outliers[0], outliers[-1]) + 5
 
 
 def test_holding_out_instances_inflates_alpha_and_the_accuracy():
