@@ -11,8 +11,8 @@ confidence interval from resampling bags, and give the gap between the two as a 
 import numpy as np
 
 
-def held_out_votes(X: np.ndarray, in_positive: np.ndarray, unit: np.ndarray, k: int) -> np.ndarray:
-    distances = np.where(unit[:, None] == unit, np.inf, ((X[:, None] - X) ** 2).sum(axis=2))
+def held_out_votes(X: np.ndarray, in_positive: np.ndarray, groups: np.ndarray, k: int) -> np.ndarray:
+    distances = np.where(groups[:, None] == groups, np.inf, ((X[:, None] - X) ** 2).sum(axis=2))
     return in_positive[distances.argsort(axis=1)[:, :k]].mean(axis=1)
 
 
