@@ -102,9 +102,7 @@ def test_a_page_is_whole(page, address, name):
 @pytest.mark.parametrize("words", ["meanmin", "witness rate"])
 def test_search_leads_to_the_glossary(page, words):
     page.goto(f"search.html?q={words}")
-    expect(
-        page.locator("#search-results li:first-child a[href*='glossary.html']").first
-    ).to_be_visible()
+    expect(page.locator("#search-results li:first-child a[href*='glossary.html']").first).to_be_visible()
 
 
 def test_the_menu_opens_on_a_phone(page):
