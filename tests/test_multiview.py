@@ -78,7 +78,8 @@ def test_no_held_out_opinion_depends_on_the_label_of_its_bag(rng):
     fitted = experts.ViewExperts(prototypes.Prototypes(bags, views.make_views(bags)["standardised"]))
     swapped = np.append(y[:10], [1, 0])
     before, after = (
-        fitted.fit_score(bags, bags, np.arange(12), Folds(labels, np.arange(12))) for labels in (y, swapped)
+        fitted.fit_score(bags, bags, bags, np.arange(12), Folds(labels, np.arange(12)))
+        for labels in (y, swapped)
     )
     for expert in ("exemplars", "direction"):
         assert_allclose(after[expert][10:], before[expert][10:], atol=1e-9)
@@ -272,6 +273,7 @@ def test_many_instances_are_kept_in_single_precision_if_that_loses_nothing(rng, 
 
 def test_large_bags_are_not_copied_and_lose_little_in_single_precision(rng, monkeypatch):
     monkeypatch.setattr(views, "MANY_INSTANCES", 1000)
+    monkeypatch.setattr(experts, "UNIT_LENGTH_VALUES", 2_000_000)  # as if these bags were ten times as large
     y = np.arange(24) % 2
     bags = [(bag + 30).astype(np.float32) for bag in witness_bags(rng, y, 30, 2000, 400)]
     model = MultiViewClassifier(max_prototypes=6, max_instances=20)

@@ -23,6 +23,8 @@ Features: TypeAlias = dict[tuple[str, str], np.ndarray]  # the same, by expert a
 PILOT_BAGS = 8
 FEWEST_SCREENED, SCREENED_VALUES = 192, 110_000
 OVERHEAD = 64  # an instance takes as much time as this many more features would
+# At unit length, noisy instances cannot dominate the direction, which there gains from seeing many more.
+UNIT_LENGTH_VALUES = 25_000_000  # in all bags together
 MAX_PAIRS = 20_000_000  # of a training bag and a candidate for an exemplar
 
 
@@ -33,8 +35,13 @@ class ViewExperts:
         self.prototypes = prototypes
         self.novelty: Novelty | None = None
 
-    def fit_score(self, bags: Bags, screened: Bags, sources: np.ndarray, folds: Folds) -> Scores:
-        """Fit, and score the training bags as held out. `sources` has the bag behind each prototype."""
+    def fit_score(
+        self, bags: Bags, screened: Bags, sample: Bags, sources: np.ndarray, folds: Folds
+    ) -> Scores:
+        """Fit, and score the training bags as held out.
+
+        The direction learns from the `sample` of each bag. `sources` has the bag behind each prototype.
+        """
         prototypes = self.prototypes
         pilot = prototypes.measure(stack_instances(prototypes.bags[:PILOT_BAGS]))
         self.novelty = novelty = Novelty(folds.own.shape[1], pilot)
@@ -50,7 +57,7 @@ class ViewExperts:
         is_own = np.tile(folds.groups[:, None] == folds.groups[sources], 2)
         self.columns = LogColumns.fit(dissimilarities, is_own)
         self.exemplars = Exemplars(sources.repeat(prototypes.sizes), stride, scores.pop("nearest"), folds)
-        self.direction = Direction(screened, prototypes.view, self.exemplars.means(prototypes), folds)
+        self.direction = Direction(sample, prototypes.view, self.exemplars.means(prototypes), folds)
         scores |= stack_rows(in_threads(self._search, bags))
         held_out = {name: folds.held_out(each) for name, each in scores.items()}
         return {"whole bags": self.columns(dissimilarities), **held_out}
@@ -103,15 +110,17 @@ class Experts:
         if sizes.max() > count:
             pilot = take(bags, sources[:PILOT_BAGS])
             screens = [Screen(bags, pilot, views[name], rng) for name in ("standardised", "as given")]
-        picked = in_threads(lambda bag: screen(bag, screens, self.size, count), bags)
-        screened = [each[0] for each in picked]
-        kept = [views["standardised"].compact(picked[i][1]) for i in sources]
+        more = max(self.size, UNIT_LENGTH_VALUES // len(bags) // (bags[0].shape[1] + OVERHEAD))
+        picked = in_threads(lambda bag: screen(bag, screens, count, self.size, more), bags)
+        smallest, screened, largest = map(list, zip(*picked))
+        kept = [views["standardised"].compact(smallest[i]) for i in sources]
+        samples = dict.fromkeys(views, screened) | {"unit length": largest}
         self.screens = screens if sizes.max() > self.size else []
 
         self.mean = BagMean(means, views["standardised"])
         self.views = {name: ViewExperts(Prototypes(kept, view)) for name, view in views.items()}
-        shown = tqdm(self.views.values(), "views", leave=False, disable=not verbose)
-        scores = [experts.fit_score(bags, screened, sources, folds) for experts in shown]
+        shown = tqdm(views, "views", leave=False, disable=not verbose)
+        scores = [self.views[name].fit_score(bags, screened, samples[name], sources, folds) for name in shown]
         return self._joined(scores, means[order]), folds
 
     def score_bag(self, bag: Bag) -> Features:

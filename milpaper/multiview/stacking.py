@@ -15,7 +15,8 @@ L2_PENALTY = 3.0
 LEAST_WEIGHT = 0.01  # of the ridges, which so rank the bags if no expert has shown anything
 LEAST_SLOPE = 0.1  # on noise, the best slope can be negative
 CHANCE_GAIN = 3.0  # a gain in log-likelihood that held-out scores often reach on shuffled labels
-AVERAGE = {"bag mean": 0.06, "whole bags": 0.03, "direction": 0.03, "exemplars": 0.01}
+AVERAGE = {"bag mean": 0.018, "whole bags": 0.009, "direction": 0.009, "exemplars": 0.003}
+LEARNT_PART = 0.3  # of the weights for bags, which joins that average
 REACH = 3.0  # standard errors. Held-out scores share their training bags, so 2 would be too few for 95%
 FEWEST_FOR_INTERVAL = 5
 
@@ -54,7 +55,7 @@ class Stacking:
 
     def fit_instances(self, features: Features, mean_size: float) -> None:
         """Scale the `AVERAGE` to one standard deviation in the features of a sample of instances."""
-        weights = np.array([[AVERAGE.get(name, 0)] for name, _ in features])
+        weights = np.array([[AVERAGE.get(name, 0)] for name, _ in features]) + LEARNT_PART * self.weights
         self.average = weights / (self._standardised(features).std(axis=0) + 1e-3)
         self.share = 1 / mean_size
 
@@ -67,7 +68,7 @@ class Stacking:
 
         A ridge averages, so an instance has only its `share` there. The others take a maximum, so it counts
         when it comes near a typical bag's best instance, and hardly at all below that. On a faint witness,
-        the few experts that suffice for bags are noisy, so a fixed average of the experts is added.
+        the few experts that suffice for bags are noisy, so an average of all of them is added.
         """
         inputs = self._standardised(features)
         parts = np.where(self.is_ridge, self.share * inputs, np.logaddexp(0, inputs))
