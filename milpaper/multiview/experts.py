@@ -109,7 +109,7 @@ class Experts:
         screens = []
         if sizes.max() > count:
             pilot = take(bags, sources[:PILOT_BAGS])
-            screens = [Screen(bags, pilot, views[name], rng) for name in ("standardised", "as given")]
+            screens = [Screen(bags, pilot, views[name], rng) for name in ("standardised", "unit length")]
         more = max(self.size, UNIT_LENGTH_VALUES // len(bags) // (bags[0].shape[1] + OVERHEAD))
         picked = in_threads(lambda bag: screen(bag, screens, count, self.size, more), bags)
         smallest, screened, largest = map(list, zip(*picked))
