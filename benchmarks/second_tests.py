@@ -1,4 +1,4 @@
-"""The replication report's second test of each empirical claim, which changes one choice of ours.
+"""The second test of each empirical claim, which changes one choice of ours.
 
     python -m benchmarks.second_tests
 
@@ -136,7 +136,7 @@ def fixed_count() -> Iterator[Run]:
     low, high = binomtest(int((errors == 0).sum()), len(errors)).proportion_ci()
     yield (
         "II, claim 7",
-        "the fraction of perfect draws",
+        "the fraction of perfect repetitions",
         (errors == 0).mean(),
         low,
         high,
@@ -175,7 +175,7 @@ def polygon() -> Iterator[Run]:
                     "more": formula - np.ptp([robust_alpha(in_positive, theta) for theta in thetas]),
                 }
             )
-    yield exceeds("II, Fig. 1", "the per cent of the square that the weight puts right", gains)
+    yield exceeds("II, Fig. 1", "the per cent of the square that the weight corrects", gains)
     for error, rows in pd.DataFrame(swings).groupby("error"):
         yield exceeds("II, claim 4", f"how much further an error of {error} moves Eq. 12", rows["more"])
 

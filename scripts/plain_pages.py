@@ -81,6 +81,15 @@ def keep_equations_whole(app: Sphinx, page: nodes.document) -> None:
         equation["nowrap"] = True
 
 
+def keep_punctuation_with_formulas(app: Sphinx, page: nodes.document) -> None:
+    """A line could otherwise start with the comma that follows a formula."""
+    for formula in page.findall(nodes.math):
+        after = formula.next_node(descend=False, siblings=True)
+        if isinstance(after, nodes.Text) and after.startswith(tuple(".,;:?")):
+            formula += nodes.Text(rf"\text{{{after[0]}}}")
+            formula.parent[formula.parent.index(formula) + 1] = nodes.Text(after[1:])
+
+
 def finish_page(app: Sphinx, page: str, template: str, context: dict, tree: nodes.document | None) -> None:
     """Open an answer, whose cell is a fold already, and let each figure open at its full size."""
     if "body" in context:
@@ -102,6 +111,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("doctree-read", link_cells)
     app.connect("doctree-read", link_api_names)
     app.connect("doctree-read", keep_equations_whole)
+    app.connect("doctree-read", keep_punctuation_with_formulas)
     app.connect("html-page-context", finish_page)
     app.connect("html-page-context", mend_page, priority=900)  # after the theme has added its scripts
     return {"parallel_read_safe": True}

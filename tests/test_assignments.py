@@ -54,7 +54,7 @@ MISTAKES = {
         (1, "((X[:, None] - X) ** 2)", "((X[:, None] - X)[..., :2] ** 2)"),
         (1, "** 2).sum(axis=2)", "** 2).max(axis=2)"),
         (1, "** 2).sum(axis=2)", ").sum(axis=2) ** 2"),
-        (1, "groups[:, None] == unit", "np.eye(len(X))"),
+        (1, "groups[:, None] == groups", "np.eye(len(X))"),
         (1, "np.inf", "0"),
         (1, "[:, :k]", "[:, 1 : k + 1]"),
         (1, ".mean(axis=1)", ".sum(axis=1)"),

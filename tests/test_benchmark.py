@@ -4,7 +4,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import cross_val_score
 
 import milpaper as mp
-from milpaper.datasets.rare import DRAWN
+from milpaper.datasets.rare import SIMULATED
 from milpaper.evaluation import benchmark_folds
 from milpaper.experiments.results import stored
 
@@ -34,7 +34,7 @@ def test_benchmark_uses_the_folds_of_table_1():
 def test_benchmark_runs_what_is_at_hand(no_downloads):
     found = mp.benchmark(BySize())
     corel = ["corel/elephants", "corel/dogs", "corel/waterfalls"]
-    bundled = ["musk1", "musk2", "elephant", "protein", *corel, "ucsb-breast", "web", *DRAWN]
+    bundled = ["musk1", "musk2", "elephant", "protein", *corel, "ucsb-breast", "web", *SIMULATED]
     assert found.groupby("dataset").size().to_dict() == dict.fromkeys(bundled, 10)
 
 

@@ -235,6 +235,21 @@ def test_the_screen_keeps_a_loose_cluster_among_noise_of_every_strength(rng):
     assert np.mean([np.isin(bag[:4, 0], screen(bag, screens, 96)[0]) for bag in bags[::2]]) >= 0.9
 
 
+@pytest.mark.parametrize(("values", "expected"), [(0, 192), (8 * 112 * 400, 400), (10**9, 600)])
+def test_at_unit_length_the_direction_learns_from_as_much_as_its_limit_allows(
+    rng, monkeypatch, values, expected
+):
+    sizes, direction = [], experts.Direction
+    monkeypatch.setattr(experts, "SCREENED_VALUES", 0)
+    monkeypatch.setattr(experts, "UNIT_LENGTH_VALUES", values)
+    monkeypatch.setattr(
+        experts, "Direction", lambda bags, *rest: sizes.append(len(bags[0])) or direction(bags, *rest)
+    )
+    y = np.arange(8) % 2
+    MultiViewClassifier(max_instances=48).fit(hidden_among(rng, y, "apart"), y)
+    assert sizes == [192, 192, expected]
+
+
 def test_a_screened_model_finds_a_concept_inside_bags_full_of_artefacts(rng, monkeypatch):
     monkeypatch.setattr(experts, "SCREENED_VALUES", 0)
     y = np.arange(50) % 2

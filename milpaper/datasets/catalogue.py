@@ -10,7 +10,7 @@ import pandas as pd
 from milpaper.bags import Dataset
 from milpaper.bags.options import check_option
 from milpaper.datasets.download import locate, unusable_files
-from milpaper.datasets.rare import DRAWN
+from milpaper.datasets.rare import SIMULATED
 from milpaper.datasets.raw import read_bundled
 from milpaper.datasets.sources import SOURCES
 
@@ -104,8 +104,8 @@ def load_collection(collection: str, *, download: bool = False) -> Dataset:
     """Load the bags that several problems share, with class numbers as their labels."""
     check_option("collection", collection, SOURCES)
     source = SOURCES[collection]
-    if collection in DRAWN:
-        return DRAWN[collection](np.random.RandomState(0))
+    if collection in SIMULATED:
+        return SIMULATED[collection](np.random.RandomState(0))
     if not source.files:
         return read_bundled(collection)
     return source.read(locate(collection, download=download))

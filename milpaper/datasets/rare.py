@@ -81,4 +81,4 @@ FAINT: dict[str, Callable[[Random], Dataset]] = {
     "faint/all": partial(faint, size=100, moved=100, shift=0.06),
     "faint/half": partial(faint, size=200, moved=100, shift=0.08),
 }
-DRAWN = RARE | FAINT
+SIMULATED = RARE | FAINT

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from milpaper.bags import Dataset
-from milpaper.datasets.rare import DRAWN
+from milpaper.datasets.rare import SIMULATED
 from milpaper.datasets.raw import read_birds, read_hockey, read_sival, read_transposed, read_trec
 
 
@@ -58,5 +58,5 @@ SOURCES = {
         f"trec/{n}": Collection(f"trec/trec_{n}_200x200_matlab.mat", read_trec)
         for n in (1, 2, 3, 4, 7, 9, 10)
     },
-    **dict.fromkeys(DRAWN, Collection()),
+    **dict.fromkeys(SIMULATED, Collection()),
 }

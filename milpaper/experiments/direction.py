@@ -20,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 from milpaper.datasets.catalogue import FIELD, load_dataset
-from milpaper.datasets.rare import DRAWN
+from milpaper.datasets.rare import SIMULATED
 from milpaper.dissimilarity import DissimilarityClassifier
 from milpaper.dissimilarity.space import DIRECTIONS
 from milpaper.evaluation import Rows, benchmark_folds, mean_and_se, score_models
@@ -28,7 +28,7 @@ from milpaper.experiments.field import SHORTCUT, family_of
 from milpaper.experiments.running import Experiment, over_precomputed
 from milpaper.multiview.ridge import PENALTIES
 
-DATASETS = [name for name in FIELD if name not in DRAWN and family_of(name) != SHORTCUT]
+DATASETS = [name for name in FIELD if name not in SIMULATED and family_of(name) != SHORTCUT]
 
 
 class Kernel(TransformerMixin, BaseEstimator):

@@ -9,7 +9,7 @@ from sklearn.preprocessing import Normalizer
 
 from milpaper import methods
 from milpaper.datasets.catalogue import BENCHMARKS, FIELD, datasets_under
-from milpaper.datasets.rare import DRAWN, RARE
+from milpaper.datasets.rare import RARE, SIMULATED
 from milpaper.evaluation import SEED, SERIAL, Workers, benchmark, mean_and_se
 from milpaper.experiments.baselines import Longest, MixtureSVM, make_trees
 from milpaper.experiments.running import CellExperiment
@@ -26,7 +26,7 @@ SHORTCUT = "newsgroups"
 #: The datasets on which the multi-view model was developed. The others are a fairer test of it.
 DEVELOPED_ON = [
     *(name for name in BENCHMARKS if "/" not in name),
-    *["ucsb-breast", "web", *datasets_under(SHORTCUT), *datasets_under("birds"), *DRAWN],
+    *["ucsb-breast", "web", *datasets_under(SHORTCUT), *datasets_under("birds"), *SIMULATED],
     *["trec/1", "trec/2", "trec/3", "trec/9", "corel/dogs", "corel/desserts", "corel/beach"],
     *["sival/apple", "sival/banana", "sival/largespoon"],
 ]
@@ -55,7 +55,7 @@ def model_for(name: str, method: str) -> BaseEstimator:
         model = Pipeline([("model", BASELINES[method]())])
     else:
         model = make_model(method.removesuffix("-scaled"), scale=not is_text)
-    if method in KERNELS and (name in DRAWN or family_of(name) == SHORTCUT):
+    if method in KERNELS and (name in SIMULATED or family_of(name) == SHORTCUT):
         return model.set_params(model__grid={"gamma": SHARP_GAMMAS if name in RARE else WIDE_GAMMAS})
     if not is_text:
         return model
@@ -89,13 +89,13 @@ def family_of(name: str) -> str:
     return "mutagenesis" if name.startswith("mutagenesis") else name.split("/")[0]
 
 
-def family_means(table: pd.DataFrame, drawn: bool = False) -> pd.DataFrame:
+def family_means(table: pd.DataFrame, simulated: bool = False) -> pd.DataFrame:
     """From rows of dataset, method and auc to a row for each real family, and a column for each method.
 
-    Newsgroups is left out. With `drawn`, the rows are the simulated families instead.
+    Newsgroups is left out. With `simulated`, the rows are the simulated families instead.
     """
     rows = table.assign(family=table["dataset"].map(family_of))
-    rows = rows[(rows["dataset"].isin(DRAWN) == drawn) & (rows["family"] != SHORTCUT)]
+    rows = rows[(rows["dataset"].isin(SIMULATED) == simulated) & (rows["family"] != SHORTCUT)]
     return rows.pivot_table("auc", "family", "method", sort=False)
 
 

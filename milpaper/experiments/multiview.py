@@ -10,7 +10,7 @@ from numpy.random import RandomState
 from milpaper.bags.arrays import Bags, constant_features, take, without_features
 from milpaper.bags.threads import in_threads
 from milpaper.datasets.catalogue import load_dataset
-from milpaper.datasets.rare import DRAWN
+from milpaper.datasets.rare import SIMULATED
 from milpaper.evaluation import (
     N_FOLDS,
     SERIAL,
@@ -31,7 +31,7 @@ DATASETS = ["musk1", "elephant", "tiger", "fox", "ucsb-breast", "trec/4", "trec/
 DATASETS += ["protein", "corel/beach"]
 VIEWS = ["standardised", "as given", "unit length"]
 INSTANCE_EXPERTS = ["novelty", "exemplars", "direction"]
-ABLATED = [*DRAWN, "musk1", "elephant", "protein", "ucsb-breast", "web", "trec/2", "birds/hermit-thrush"]
+ABLATED = [*SIMULATED, "musk1", "elephant", "protein", "ucsb-breast", "web", "trec/2", "birds/hermit-thrush"]
 
 
 def score_bags(name: str) -> Rows:

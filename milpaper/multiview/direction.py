@@ -20,7 +20,7 @@ MOMENTUM = 0.8
 
 
 def soft_maximum(scores: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """log(mean(exp(score))) for each bag, and each instance's share in that, which is also its derivative.
+    """log(mean(exp(score))) for each bag, and each instance's weight in that, which is also its derivative.
 
     The instances run along the last axis.
     """

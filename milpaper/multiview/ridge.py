@@ -70,7 +70,7 @@ def fit_ridges(
 class LeftOutRidge(ClassifierMixin, GroupAware):
     """A ridge classifier on a plain matrix. Its penalty is the best when a row, or a group, is left out.
 
-    With ``class_weight="balanced"``, each class's score is taken relative to that class's share of the rows.
+    With ``class_weight="balanced"``, each class's score is taken relative to that class's prior.
     """
 
     def __init__(self, class_weight: str | None = None) -> None:

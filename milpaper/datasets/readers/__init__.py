@@ -74,8 +74,10 @@ def read_bags(
         A regular expression that finds the group in a bag's id, or in `group`. Parentheses mark the part.
     independent : bool
         Declare that the bags are independent, so that they have no groups.
-    ignore, features : columns, optional
-        The columns that are not features, or the only ones that are.
+    ignore : columns, optional
+        The columns that are not features.
+    features : columns, optional
+        The only columns that are features.
     keep : columns, optional
         Columns that are features, whatever they look like. The others are still checked.
     instance_labels : bool
@@ -87,8 +89,10 @@ def read_bags(
         empty files.
     skip_missing : bool
         For a folder: leave out the rows whose file is absent or empty.
-    sep, decimal, encoding : str, optional
-        The separator and the decimal mark, if they are ambiguous, and an encoding such as "cp1252".
+    sep, decimal : str, optional
+        Needed only if the file is ambiguous.
+    encoding : str, optional
+        The file's encoding, such as "cp1252".
     header : bool, optional
         Whether the first row names the columns, if that is ambiguous.
     skip_rows : int
