@@ -31,6 +31,7 @@ sphinx:
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_js_files: [book.js]
+    html_search_scorer: scripts/search_scorer.js
     html_theme_options:
       navbar_persistent: []  # without this, the menu does not open on a phone
     redirects:  # from the addresses of earlier editions

@@ -14,9 +14,3 @@ addEventListener("beforeprint", () => {
   document.documentElement.dataset.theme = "light";
 });
 addEventListener("afterprint", () => { document.documentElement.dataset.theme = themeOnScreen; });
-
-// A search for a term should find its definition before the functions that are named after it.
-addEventListener("DOMContentLoaded", () => {
-  if (!window.Scorer) return;
-  Scorer.score = ([page, , anchor, , score]) => score + (page.endsWith("glossary") && anchor ? 100 : 0);
-});
