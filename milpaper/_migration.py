@@ -9,13 +9,13 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from milpaper.bags.arrays import BagsLike
+from milpaper.bags.arrays import Bag, BagsLike
 from milpaper.bags.checks import validate_bags
 from milpaper.dissimilarity import DissimilarityClassifier, bag_dissimilarities
 from milpaper.multiview import MultiViewClassifier
-from milpaper.multiview.experts import Experts, ViewExperts
-from milpaper.multiview.novelty import Novelty
-from milpaper.multiview.prototypes import Distances, Prototypes
+from milpaper.multiview.experts import Experts, Scores, ViewExperts
+from milpaper.multiview.heat_map import HeatMap
+from milpaper.multiview.prototypes import Prototypes
 from milpaper.multiview.stacking import Stacking
 from milpaper.multiview.views import View
 from milpaper.multiview.whole_bags import LogColumns
@@ -58,18 +58,31 @@ class ConceptWeightedClassifier(DissimilarityClassifier):
     fit = ConceptWeightedSpace.fit
 
 
-class Neighbours(Novelty):
-    """Format 3 also had a vote of the prototypes on each instance, in which the near ones count most."""
+class Neighbours:
+    """Format 3 took novelty from the prototypes, which also voted on each instance."""
 
     own: np.ndarray
     rest: np.ndarray
+    unit: float
+    prototypes: Prototypes
 
-    def score_instances(self, bag: Distances) -> dict[str, np.ndarray]:
-        logs = np.log1p(bag.to_prototypes / self.unit)
+    def score(self, instances: Bag) -> Scores:
+        logs = np.log1p(self.prototypes.measure(instances).to_prototypes / self.unit)
         votes, both = np.exp(-4 * logs), (self.own + self.rest) / 2
         log_odds = np.log((votes @ self.own + 1e-30) / (votes @ self.rest + 1e-30))
         variance = logs**2 @ both - (logs @ both) ** 2
-        return {"vote": log_odds / np.sqrt(variance.clip(min=0) + 1e-6)} | super().score_instances(bag)
+        median = np.sort(logs, axis=1)[:, [logs.shape[1] // 2]]
+        return {"vote": log_odds / np.sqrt(variance.clip(min=0) + 1e-6), "novelty": median - median.mean()}
+
+
+class RidgeOnly(ViewExperts):
+    """A view without instance experts, as in format 2."""
+
+    def __init__(self, prototypes: Prototypes, columns: LogColumns) -> None:
+        self.prototypes, self.columns = prototypes, columns
+
+    def search(self, bag: Bag, pooled: bool = True) -> Scores:
+        return {}
 
 
 class Parts:
@@ -88,8 +101,8 @@ def _open_format_2(state: dict[str, Any], experts: Experts) -> None:
         factors = 1 / space.deviations_ if name == "standardised" else np.ones(first.shape[1])
         view = View(factors, name == "unit length", issparse(first))
         view = view if view.sparse else view.centred(first[0])
-        experts.views[name] = ViewExperts(Prototypes(space.prototypes_, view))
-        experts.views[name].columns = LogColumns(logarithm.unit_, scaler.mean_, scaler.scale_, np.inf)
+        columns = LogColumns(logarithm.unit_, scaler.mean_, scaler.scale_, np.inf)
+        experts.views[name] = RidgeOnly(Prototypes(space.prototypes_, view), columns)
     missing = len(ridge.classes_) - len(ridge.coef_)  # two classes had one row
     state["coef_"] = np.pad(ridge.coef_, [(missing, 0), (0, 0)])
     state["intercept_"] = np.pad(ridge.intercept_, (missing, 0))
@@ -98,23 +111,27 @@ def _open_format_2(state: dict[str, Any], experts: Experts) -> None:
 
 
 def _set_state(model: MultiViewClassifier, state: dict[str, Any]) -> None:
-    """Formats 2 and 3 had no screen, no bag mean, and no average in the scores of instances."""
+    """Formats 2 and 3 had no screen, no bag mean, and no linear score in the heat map."""
     experts = Experts()
     vars(experts).update(views={}, screens=[], mean=None)
     if "space_" in state:
         _open_format_2(state, experts)
     if "panels_" in state:
         for name, old in state.pop("panels_").items():
-            experts.views[name] = new = ViewExperts(old.prototypes)
-            vars(new).update(vars(old.experts or Parts()), columns=old.columns)
-            if old.experts:
-                new.novelty = vars(new).pop("neighbours")
-                new.novelty.n_fits = new.novelty.own.shape[1]
-                new.exemplars.positions = old.experts.stride * old.experts.exemplars.used
+            experts.views[name] = RidgeOnly(old.prototypes, old.columns)
+            if parts := old.experts:
+                experts.views[name] = new = ViewExperts(old.prototypes, parts.neighbours)
+                new.columns, new.exemplars, new.direction = old.columns, parts.exemplars, parts.direction
+                parts.neighbours.prototypes = old.prototypes
+                new.exemplars.positions = parts.stride * parts.exemplars.used
         state.update(experts_=experts, stacking_=(stacking := state.pop("jury_")))
         stacking.ridges = {("whole bags", "all"): [state.pop("coef_"), state.pop("intercept_")]}
         stacking.is_ridge = np.arange(len(stacking.weights))[:, None] == 0
-        stacking.share, stacking.average = state.pop("share_"), 0
+        state["heat_map_"] = heat_map = object.__new__(HeatMap)
+        vars(heat_map).update(experts=experts, stacking=stacking, offsets=stacking.offsets)
+        heat_map.view = experts.views["standardised"].prototypes.view
+        heat_map.coef = np.zeros((len(heat_map.view.factors), 1))
+        heat_map.weights = stacking.weights * np.where(stacking.is_ridge, state.pop("share_"), 1)
     BaseEstimator.__setstate__(model, {"verbose": False} | state)
 
 

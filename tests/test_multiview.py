@@ -8,19 +8,21 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 from scipy.special import expit, logsumexp, softmax
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
+from sklearn.model_selection import LeaveOneGroupOut, StratifiedKFold, cross_val_predict
 from sklearn.preprocessing import normalize
 
 from milpaper import BagScaler, MultiViewClassifier, bag_dissimilarity, make_distribution_bags
+from milpaper.bags.arrays import take
 from milpaper.datasets.rare import FAINT, RARE
 from milpaper.evaluation import auc
 from milpaper.experiments.multiview import ablate
-from milpaper.multiview import ChanceWarning, experts, prototypes, stacking, views
+from milpaper.multiview import ChanceWarning, experts, heat_map, prototypes, stacking, views
 from milpaper.multiview.direction import soft_maximum
 from milpaper.multiview.folds import N_FOLDS, Folds
+from milpaper.multiview.novelty import Novelty
 from milpaper.multiview.ridge import PENALTIES, fit_ridges
 from milpaper.multiview.screen import Screen, screen
-from milpaper.multiview.whole_bags import meanmins
+from milpaper.multiview.whole_bags import NEAR, meanmins
 from milpaper.rivals import make_summary_classifier
 
 pytestmark = pytest.mark.filterwarnings("ignore::milpaper.multiview.ChanceWarning")
@@ -46,7 +48,7 @@ def test_the_views_and_the_distances_against_their_definitions(toy, form, monkey
     for name, view in views.make_views(given).items():
         new, *known = expected[name]
         kept = prototypes.Prototypes(given[1:], view)
-        seen = kept.measure(given[0])
+        seen = kept.measure(view(given[0]))
         assert_allclose(
             seen.from_instances, cdist(np.vstack(known), new, "sqeuclidean").min(axis=1), atol=1e-12
         )
@@ -75,7 +77,8 @@ def test_no_held_out_opinion_depends_on_the_label_of_its_bag(rng):
     """The sixth bag of each class is in the first fold, so swapping their labels moves no fold."""
     y = np.arange(12) % 2
     bags = witness_bags(rng, y)
-    fitted = experts.ViewExperts(prototypes.Prototypes(bags, views.make_views(bags)["standardised"]))
+    view = views.make_views(bags)["standardised"]
+    fitted = experts.ViewExperts(prototypes.Prototypes(bags, view), Novelty(np.vstack(bags), view))
     swapped = np.append(y[:10], [1, 0])
     before, after = (
         fitted.fit_score(bags, bags, bags, np.arange(12), Folds(labels, np.arange(12)))
@@ -91,16 +94,14 @@ def test_no_held_out_opinion_depends_on_the_label_of_its_bag(rng):
 def test_a_rare_witness_is_found_in_either_class_and_ranks_first(name, concept_in):
     data = RARE[name](np.random.RandomState(1))
     y = data.y == concept_in
-    train = np.flatnonzero(np.arange(len(y)) % 3)
-    model = MultiViewClassifier().fit([data.bags[i] for i in train], y[train])
-    assert auc(y[::3], model.decision_function(data.bags[::3])) > 80
-    called = np.flatnonzero((model.predict(data.bags) == concept_in) & (data.y == 1))
-    held_out = called[called % 3 == 0]
-    evidence = model.score_instances([data.bags[i] for i in held_out])
-    firsts = [
-        data.instance_y[i][np.argmax((2 * concept_in - 1) * each)] for i, each in zip(held_out, evidence)
-    ]
-    assert len(firsts) > 7 and np.mean(firsts) > 0.85
+    areas, firsts = [], []
+    for train, test in StratifiedKFold(3).split(y, y):
+        model, new = MultiViewClassifier().fit(take(data.bags, train), y[train]), take(data.bags, test)
+        areas.append(auc(y[test], model.decision_function(new)))
+        called = test[(model.predict(new) == concept_in) & (data.y[test] == 1)]
+        for i, evidence in zip(called, model.score_instances(take(data.bags, called))):
+            firsts.append(data.instance_y[i][np.argmax((2 * concept_in - 1) * evidence)])
+    assert np.mean(areas) > 80 and len(firsts) > 21 and np.mean(firsts) > 0.85
 
 
 def test_witnesses_that_are_unlike_each_other_need_the_novelty(rng):
@@ -210,11 +211,16 @@ def hidden_among(rng, y, kind):
     return list(bags)
 
 
+def standardised_screen(bags, rng):
+    pool = rng.permutation(np.vstack(bags))[: experts.POOL_SIZE]
+    return [Screen(pool, bags[:8], Novelty(pool, views.make_views(bags)["standardised"]).centres)]
+
+
 @pytest.mark.parametrize("kind", ["apart", "inside", "apart, artefacts", "inside, artefacts"])
 def test_the_screen_keeps_a_witness_that_a_sample_would_lose(rng, kind):
     y = np.arange(20) % 2
     bags = hidden_among(rng, y, kind)
-    screens = [Screen(bags, bags[:8], views.make_views(bags)["standardised"], np.random.RandomState(0))]
+    screens = standardised_screen(bags, rng)
     found = []
     for bag in hidden_among(rng, np.ones(20), kind):
         kept, whole = screen(bag, screens, 96, 600)
@@ -231,23 +237,60 @@ def test_the_screen_keeps_a_loose_cluster_among_noise_of_every_strength(rng):
     bags = centres[kinds] + rng.normal(size=(12, 1000, 256))
     bags[:, -150:] += rng.uniform(0, 1.5, (12, 150, 1)) * rng.normal(size=(12, 150, 256))
     bags = list(bags)
-    screens = [Screen(bags, bags[:8], views.make_views(bags)["standardised"], np.random.RandomState(0))]
+    screens = standardised_screen(bags, rng)
     assert np.mean([np.isin(bag[:4, 0], screen(bag, screens, 96)[0]) for bag in bags[::2]]) >= 0.9
 
 
-@pytest.mark.parametrize(("values", "expected"), [(0, 192), (8 * 112 * 400, 400), (10**9, 600)])
-def test_at_unit_length_the_direction_learns_from_as_much_as_its_limit_allows(
-    rng, monkeypatch, values, expected
-):
-    sizes, direction = [], experts.Direction
-    monkeypatch.setattr(experts, "SCREENED_VALUES", 0)
-    monkeypatch.setattr(experts, "UNIT_LENGTH_VALUES", values)
-    monkeypatch.setattr(
-        experts, "Direction", lambda bags, *rest: sizes.append(len(bags[0])) or direction(bags, *rest)
-    )
-    y = np.arange(8) % 2
-    MultiViewClassifier(max_instances=48).fit(hidden_among(rng, y, "apart"), y)
-    assert sizes == [192, 192, expected]
+def clustered_bags(rng, centres, n_bags, size):
+    """Each bag has its own shares of the clusters."""
+    kinds = [rng.choice(len(centres), size, p=rng.dirichlet(np.full(len(centres), 3))) for _ in range(n_bags)]
+    return (centres[kinds] + rng.normal(size=(n_bags, size, centres.shape[1]))).astype(np.float32)
+
+
+def test_a_concept_midway_between_two_clusters_is_found(rng):
+    """It is no farther from the background than many others, and no direction points at it."""
+    centres, y = rng.normal(0, 0.5, (8, 256)), np.arange(60) % 2
+    bags = clustered_bags(rng, centres, 60, 1000)
+    bags[y == 1, :10] = centres[:2].mean(axis=0) + rng.normal(size=(30, 10, 256))
+    assert auc(y[30:], MultiViewClassifier().fit(bags[:30], y[:30]).decision_function(bags[30:])) > 90
+
+
+def test_novelty_worked_by_hand():
+    """The 32 rows allow two centres, which are at -1 and 1. Their mean squared distance from a row is 2."""
+    rows, view = np.tile([[-1.0], [1.0]], (16, 1)), views.View(np.ones(1), False, False)
+    scores = Novelty(rows, view).score(np.array([[1.0], [-4.0]]))["novelty"]
+    assert_allclose(scores[:, 0], np.log1p(9 / (2 * NEAR)) * np.array([-0.5, 0.5]))
+
+
+def test_the_heat_maps_linear_score_against_its_definition(rng):
+    y = (np.arange(30) % 3 == 0).astype(int)
+    bags = np.array(witness_bags(rng, y))
+    fitted = MultiViewClassifier().fit(bags, y).heat_map_
+    inputs = fitted.stacking.standardised(fitted.experts.score_instances(np.vstack(bags)))
+    evidence = (np.log1p(np.exp(inputs)) * fitted.weights)[:, 1:-1].sum(axis=1)  # without the two ridges
+    attention = softmax(heat_map.SHARPNESS * evidence.reshape(30, 6, 2) / evidence.std(axis=0).max(), axis=1)
+    for label in (0, 1):
+        attended = (attention[..., [label]] * bags).sum(axis=1) / np.vstack(bags).std(axis=0)
+        difference = attended[y == label].mean(axis=0) - attended[y != label].mean(axis=0)
+        assert_allclose(normalize([fitted.coef[:, label]]), normalize([difference]), atol=1e-6)
+
+
+def test_the_heat_map_shows_a_common_concept_that_is_neither_linear_nor_compact(rng):
+    """The concept is a ring around the background. Only the ridge on whole bags learns it."""
+    y, truth = np.arange(80) % 2, np.tile(np.arange(30) < 12, 10)
+    bags, angles = rng.normal(size=(80, 30, 2)), rng.uniform(0, 2 * np.pi, (40, 12))
+    bags[y == 1, :12] = 0.3 * bags[y == 1, :12] + 2.5 * np.stack([np.cos(angles), np.sin(angles)], axis=2)
+    scores = MultiViewClassifier().fit(bags[:60], y[:60]).score_instances(bags[61::2])
+    assert auc(truth, np.hstack(scores)) > 85
+
+
+def test_the_heat_map_of_a_common_concept_is_as_good_as_the_means(rng):
+    """Too few of the instances are screened to learn this from."""
+    y, truth = np.arange(40) % 2, np.tile(np.arange(2000) < 1000, 5)
+    bags = rng.normal(size=(40, 2000, 32))
+    bags[y == 1, :1000] += 0.1
+    scores = MultiViewClassifier(max_instances=10).fit(bags[:30], y[:30]).score_instances(bags[31::2])
+    assert auc(truth, np.hstack(scores)) > auc(truth, bags[31::2].sum(axis=2).ravel()) - 3
 
 
 def test_a_screened_model_finds_a_concept_inside_bags_full_of_artefacts(rng, monkeypatch):
@@ -273,10 +316,20 @@ def test_the_default_limits_bound_the_work(n_bags, size):
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float64])
-def test_a_pickle_holds_each_row_once_and_as_narrow_as_it_came(rng, dtype):
+def test_a_pickle_holds_the_rows_as_narrow_as_they_came(rng, dtype):
     bags = rng.normal(size=(20, 100, 200)).astype(dtype)
     model = MultiViewClassifier().fit(bags, np.arange(20) % 2)
-    assert bags.nbytes < len(pickle.dumps(model)) < 1.25 * bags.nbytes
+    centres = 3 * 64 * 200 * 8
+    assert bags.nbytes < len(pickle.dumps(model)) < 1.25 * bags.nbytes + centres
+
+
+def test_a_screened_model_stores_no_row_twice(rng):
+    y = np.arange(10) % 2
+    bags = np.array(hidden_among(rng, y, "inside, artefacts"))
+    model = MultiViewClassifier(max_instances=48).fit(np.tile(bags, 4), y)
+    saved = pickle.dumps(model)
+    counts = np.bincount([saved.count(row.tobytes()) for row in np.tile(np.vstack(bags), 4)[::5]])
+    assert model.experts_.screens and len(counts) == 2
 
 
 @pytest.mark.parametrize(("offset", "dtype"), [(0, np.float32), (1e9, np.float64)])
@@ -288,7 +341,7 @@ def test_many_instances_are_kept_in_single_precision_if_that_loses_nothing(rng, 
 
 def test_large_bags_are_not_copied_and_lose_little_in_single_precision(rng, monkeypatch):
     monkeypatch.setattr(views, "MANY_INSTANCES", 1000)
-    monkeypatch.setattr(experts, "UNIT_LENGTH_VALUES", 2_000_000)  # as if these bags were ten times as large
+    monkeypatch.setattr(experts, "DIRECTION_VALUES", 1_500_000)  # as if these bags were ten times as large
     y = np.arange(24) % 2
     bags = [(bag + 30).astype(np.float32) for bag in witness_bags(rng, y, 30, 2000, 400)]
     model = MultiViewClassifier(max_prototypes=6, max_instances=20)

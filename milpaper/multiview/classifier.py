@@ -12,7 +12,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from milpaper.bags.arrays import Bags, BagsLike, bag_sizes, stack_instances
+from milpaper.bags.arrays import Bags, BagsLike
 from milpaper.bags.base import GroupAware, all_or_nothing
 from milpaper.bags.checks import check_training, validate_bags
 from milpaper.bags.groups import check_groups, groups_of, with_copies
@@ -20,6 +20,7 @@ from milpaper.bags.labels import Label, check_class_sizes, check_classes
 from milpaper.bags.options import Seed
 from milpaper.bags.threads import in_threads
 from milpaper.multiview.experts import Experts, stack_rows
+from milpaper.multiview.heat_map import HeatMap
 from milpaper.multiview.prototypes import Limit
 from milpaper.multiview.stacking import ChanceWarning, Stacking, against_chance
 
@@ -34,11 +35,11 @@ class MultiViewClassifier(ClassifierMixin, GroupAware):
     Stacking combines them. All but the mean see three views: standardised, as given, and at unit length.
 
     Bags may be dense or sparse. There may be two classes or more, with any labels, and the concept may lie
-    in any of them. A large bag is screened: the mean, the exemplars and the direction score every instance,
-    and the other experts 192 of them, or up to 1,700 with few features.
+    in any of them. A large bag is screened: meanmin sees 192 of its instances, or up to 1,700 with few
+    features, and the other experts score them all.
 
-    A fitted model holds training instances as they are: about 5,400 as prototypes, and up to 256 more if it
-    screens. With at most 300 bags and 5,400 instances, that is the whole training set.
+    A fitted model holds training instances as they are: up to about 5,400, as its prototypes. With at most
+    300 bags and 5,400 instances, that is the whole training set.
 
     Parameters
     ----------
@@ -117,9 +118,7 @@ class MultiViewClassifier(ClassifierMixin, GroupAware):
         self.prototype_indices_ = self.experts_.prototype_indices
         held_out = self.stacking_.fit_score(features, folds)
         self.stacking_.offsets += np.log(odds)
-        sample = stack_instances(self.experts_.views["standardised"].prototypes.bags)
-        sample = sample[:: 1 + sample.shape[0] // 256]
-        self.stacking_.fit_instances(self.experts_.score_instances(sample), bag_sizes(bags).mean())
+        self.heat_map_ = HeatMap(self.experts_, self.stacking_, classes)
         names = pd.MultiIndex.from_tuples(features, names=["expert", "view"])
         self.weights_ = pd.DataFrame(self.stacking_.weights, names, self.classes_)
         self.held_out_auc_, self.held_out_interval_, self.at_chance_ = against_chance(held_out, folds)
@@ -149,12 +148,10 @@ class MultiViewClassifier(ClassifierMixin, GroupAware):
     def score_instances(self, X: BagsLike) -> list[np.ndarray]:
         """For each bag, the evidence of each instance, in the form of :meth:`decision_function`.
 
-        The same experts give it. Use it to rank the instances of a bag. It is not calibrated, and zero is no
-        threshold. No bag is screened here, so large bags take longer than in :meth:`decision_function`.
+        Use it to rank the instances of a bag. It is not calibrated, and zero is no threshold.
+        No bag is screened here, so large bags take longer than in :meth:`decision_function`.
         """
-        bags = self._validate(X, reset=False)
-        experts, stacking = self.experts_, self.stacking_
-        return in_threads(lambda bag: _margins(stacking.score_instances(experts.score_instances(bag))), bags)
+        return in_threads(lambda bag: _margins(self.heat_map_(bag)), self._validate(X, reset=False))
 
     def _validate(self, X: BagsLike, *, reset: bool) -> Bags:
         return validate_bags(self, X, reset=reset, accept_sparse=True, keep_float32=True)

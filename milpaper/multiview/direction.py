@@ -64,13 +64,9 @@ class Direction:
         self.weights = (weights / unit).astype(instances.dtype)
         self.offset = -(balance * forward(weights)[0]).sum(axis=0)
 
-    def score_instances(self, instances: Bag) -> np.ndarray:
+    def score(self, instances: Bag) -> np.ndarray:
         """The linear score of instances that are already in the view."""
         return instances @ self.weights + self.offset
-
-    def score_bag(self, instances: Bag) -> np.ndarray:
-        """The soft maximum of those."""
-        return soft_maximum(self.score_instances(instances).T, bag_sizes([instances]))[0].T
 
 
 def _unit_columns(columns: np.ndarray) -> np.ndarray:

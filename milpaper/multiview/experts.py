@@ -9,31 +9,31 @@ from tqdm import tqdm
 
 from milpaper.bags.arrays import Bag, Bags, bag_sizes, stack_instances, take
 from milpaper.bags.threads import in_threads
-from milpaper.multiview.direction import Direction
+from milpaper.multiview.direction import Direction, soft_maximum
 from milpaper.multiview.exemplars import Exemplars
 from milpaper.multiview.folds import Folds, over_folds
 from milpaper.multiview.novelty import Novelty
 from milpaper.multiview.prototypes import BUDGET, Limit, Prototypes, choose_prototypes
 from milpaper.multiview.screen import Screen, screen
-from milpaper.multiview.views import make_views
+from milpaper.multiview.views import View, make_views
 from milpaper.multiview.whole_bags import BagMean, LogColumns, bag_means, meanmins
 
 Scores: TypeAlias = dict[str, np.ndarray]  # by expert, with a row for each bag or instance
 Features: TypeAlias = dict[tuple[str, str], np.ndarray]  # the same, by expert and view
-PILOT_BAGS = 8
-FEWEST_SCREENED, SCREENED_VALUES = 192, 110_000
+POOL_SIZE = 7500  # instances from which the centres and the anchors are found
+PILOT_BAGS = 4  # of each class, in which the anchors are tried
+FEWEST_SCREENED, SCREENED_VALUES = 192, 110_000  # of each bag, for its distances from the prototypes
+DIRECTION_VALUES = 15_000_000  # of all bags together. The direction is cheaper, and so learns from more
 OVERHEAD = 64  # an instance takes as much time as this many more features would
-# At unit length, noisy instances cannot dominate the direction, which there gains from seeing many more.
-UNIT_LENGTH_VALUES = 25_000_000  # in all bags together
 MAX_PAIRS = 20_000_000  # of a training bag and a candidate for an exemplar
 
 
 class ViewExperts:
     """The experts of one view. "whole bags" gives columns for a ridge, and the others one for each class."""
 
-    def __init__(self, prototypes: Prototypes) -> None:
+    def __init__(self, prototypes: Prototypes, novelty: Novelty) -> None:
         self.prototypes = prototypes
-        self.novelty: Novelty | None = None
+        self.novelty = novelty
 
     def fit_score(
         self, bags: Bags, screened: Bags, sample: Bags, sources: np.ndarray, folds: Folds
@@ -43,46 +43,42 @@ class ViewExperts:
         The direction learns from the `sample` of each bag. `sources` has the bag behind each prototype.
         """
         prototypes = self.prototypes
-        pilot = prototypes.measure(stack_instances(prototypes.bags[:PILOT_BAGS]))
-        self.novelty = novelty = Novelty(folds.own.shape[1], pilot)
         stride = ceil(len(prototypes.norms) / min(BUDGET, MAX_PAIRS / len(bags)))
 
-        def measure(bag: Bag) -> Scores:
-            seen = prototypes.measure(bag)
-            nearest = seen.from_instances[None, ::stride].copy()
-            return {"meanmins": meanmins(seen, prototypes), "nearest": nearest, **novelty.score_bag(seen)}
+        def measure(bag: Bag) -> tuple[np.ndarray, np.ndarray]:
+            seen = prototypes.measure(prototypes.view(bag))
+            return meanmins(seen, prototypes), seen.from_instances[::stride].copy()
 
-        scores = stack_rows(in_threads(measure, screened))
-        dissimilarities = scores.pop("meanmins")
+        dissimilarities, nearest = map(np.vstack, zip(*in_threads(measure, screened)))
         is_own = np.tile(folds.groups[:, None] == folds.groups[sources], 2)
         self.columns = LogColumns.fit(dissimilarities, is_own)
-        self.exemplars = Exemplars(sources.repeat(prototypes.sizes), stride, scores.pop("nearest"), folds)
+        self.exemplars = Exemplars(sources.repeat(prototypes.sizes), stride, nearest, folds)
         self.direction = Direction(sample, prototypes.view, self.exemplars.means(prototypes), folds)
-        scores |= stack_rows(in_threads(self._search, bags))
+        scores = stack_rows(in_threads(self.search, bags))
         held_out = {name: folds.held_out(each) for name, each in scores.items()}
         return {"whole bags": self.columns(dissimilarities), **held_out}
 
     def score_bag(self, bag: Bag, screened: Bag) -> Scores:
-        seen = self.prototypes.measure(screened)
-        scores = self.novelty.score_bag(seen) | self._search(bag) if self.novelty else {}
-        return {"whole bags": self.columns(meanmins(seen, self.prototypes)), **over_folds(scores)}
-
-    def _search(self, bag: Bag) -> Scores:
-        """These two experts are cheap, and so see every instance."""
-        instances = self.prototypes.view(bag)
-        nearest = self.prototypes.distances(instances, self.exemplars.positions).min(axis=0, keepdims=True)
-        return {"exemplars": self.exemplars.score(nearest), "direction": self.direction.score_bag(instances)}
+        dissimilarities = meanmins(self.prototypes.measure(self.prototypes.view(screened)), self.prototypes)
+        return {"whole bags": self.columns(dissimilarities), **over_folds(self.search(bag))}
 
     def score_instances(self, bag: Bag) -> Scores:
-        seen, scores = self.prototypes.measure(bag), {}
-        if self.novelty:
-            distances = self.prototypes.distances(seen.instances, self.exemplars.positions)
-            scores = self.novelty.score_instances(seen)
-            scores["exemplars"] = self.exemplars.score(distances)
-            scores["direction"] = self.direction.score_instances(seen.instances)
+        seen = self.prototypes.measure(self.prototypes.view(bag))
         # In a bag of one, the instance is the nearest to all of a prototype.
         columns = self.columns.unlimited(np.hstack([seen.to_prototypes, seen.means]))
-        return {"whole bags": columns, **over_folds(scores)}
+        return {"whole bags": columns, **over_folds(self.search(bag, pooled=False))}
+
+    def search(self, bag: Bag, pooled: bool = True) -> Scores:
+        """The instance experts' scores of a bag, or of each instance. They are cheap, and so see them all."""
+        instances = self.prototypes.view(bag)
+        scores, linear = self.novelty.score(instances), self.direction.score(instances)
+        distances = self.prototypes.distances(instances, self.exemplars.positions)
+        if pooled:
+            scores = {name: each.max(axis=0, keepdims=True) for name, each in scores.items()}
+            distances = distances.min(axis=0, keepdims=True)
+            linear = soft_maximum(linear.T, bag_sizes([bag]))[0].T
+        scores |= {"exemplars": self.exemplars.score(distances), "direction": linear}
+        return {name: np.broadcast_to(each, linear.shape) for name, each in scores.items()}
 
 
 class Experts:
@@ -104,23 +100,24 @@ class Experts:
         bags, folds, sizes = take(bags, order), Folds(y[order], groups[order]), bag_sizes(bags)[order]
         sources, count = choose_prototypes(sizes, folds.y, *limits, rng)
         self.prototype_indices = order[sources]
-        # With few features distances are cheap, and a bag keeps more.
-        self.size = max(FEWEST_SCREENED, count, SCREENED_VALUES // (bags[0].shape[1] + OVERHEAD))
-        screens = []
-        if sizes.max() > count:
-            pilot = take(bags, sources[:PILOT_BAGS])
-            screens = [Screen(bags, pilot, views[name], rng) for name in ("standardised", "unit length")]
-        more = max(self.size, UNIT_LENGTH_VALUES // len(bags) // (bags[0].shape[1] + OVERHEAD))
-        picked = in_threads(lambda bag: screen(bag, screens, count, self.size, more), bags)
-        smallest, screened, largest = map(list, zip(*picked))
-        kept = [views["standardised"].compact(smallest[i]) for i in sources]
-        samples = dict.fromkeys(views, screened) | {"unit length": largest}
+        standardised, width = views["standardised"], bags[0].shape[1] + OVERHEAD
+        self.size = max(FEWEST_SCREENED, count, SCREENED_VALUES // width)
+        pool = _shuffled_sample(take(bags, sources), count, standardised, rng)
+        novelty = {name: Novelty(pool, view) for name, view in views.items()}
+        pilot = take(bags, sources[: PILOT_BAGS * (y.max() + 1)])
+        screened_in = ["standardised", "unit length"] if sizes.max() > count else []
+        screens = [Screen(pool, pilot, novelty[name].centres) for name in screened_in]
+        counts = count, self.size, max(self.size, DIRECTION_VALUES // len(bags) // width)
+        smallest, screened, sample = map(
+            list, zip(*in_threads(lambda bag: screen(bag, screens, *counts), bags))
+        )
+        kept = [standardised.compact(smallest[i]) for i in sources]
         self.screens = screens if sizes.max() > self.size else []
 
-        self.mean = BagMean(means, views["standardised"])
-        self.views = {name: ViewExperts(Prototypes(kept, view)) for name, view in views.items()}
-        shown = tqdm(views, "views", leave=False, disable=not verbose)
-        scores = [self.views[name].fit_score(bags, screened, samples[name], sources, folds) for name in shown]
+        self.mean = BagMean(means, standardised)
+        self.views = {name: ViewExperts(Prototypes(kept, views[name]), novelty[name]) for name in views}
+        shown = tqdm(self.views.values(), "views", leave=False, disable=not verbose)
+        scores = [each.fit_score(bags, screened, sample, sources, folds) for each in shown]
         return self._joined(scores, means[order]), folds
 
     def score_bag(self, bag: Bag) -> Features:
@@ -134,6 +131,13 @@ class Experts:
         features = {("whole bags", "all"): np.hstack([each.pop("whole bags") for each in scores])}
         features |= {(name, view): each[name] for view, each in zip(self.views, scores) for name in each}
         return features | {("bag mean", "all"): self.mean(means, limit)} if self.mean else features
+
+
+def _shuffled_sample(bags: Bags, fewest: int, view: View, rng: RandomState) -> Bag:
+    """Sorted by content first, so that the order of a small bag's instances does not matter."""
+    each = max(fewest, ceil(POOL_SIZE / len(bags)))
+    rows = stack_instances([bag[rng.permutation(bag.shape[0])[:each]] for bag in bags])
+    return rows[np.argsort(rows @ view.factors)[rng.permutation(rows.shape[0])[:POOL_SIZE]]]
 
 
 def stack_rows(rows: list[dict]) -> dict:

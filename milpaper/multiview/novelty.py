@@ -1,25 +1,29 @@
-"""An expert for witnesses that are unlike each other, and unlike the background."""
+"""An expert for witnesses that are unlike the background, even if they are unlike each other too."""
 
 import numpy as np
 
-from milpaper.multiview.prototypes import Distances
-from milpaper.multiview.whole_bags import NEAR
+from milpaper.bags.arrays import Bag
+from milpaper.multiview.prototypes import Prototypes
+from milpaper.multiview.views import View
+from milpaper.multiview.whole_bags import NEAR, bag_means
+
+MAX_ROWS, MAX_CENTRES, ROWS_PER_CENTRE, K_MEANS_STEPS = 3000, 64, 30, 4
 
 
 class Novelty:
-    """How much farther an instance is from most prototypes than the other instances of its bag are.
+    """How much farther an instance is from the nearest k-means centre than the others of its bag are."""
 
-    It needs no label, so all fits get the same. The `pilot` shows what a typical distance is.
-    """
+    def __init__(self, rows: Bag, view: View) -> None:
+        pool = Prototypes([rows := rows[:MAX_ROWS]], view)
+        centres = rows[: min(MAX_CENTRES, 1 + rows.shape[0] // ROWS_PER_CENTRE)]
+        for _ in range(K_MEANS_STEPS):  # scikit-learn's KMeans varies with the number of threads
+            distances = pool.distances(view(centres)).round(9)
+            clusters = distances.argmin(axis=0)
+            # An outlier must not be its own centre.
+            centres = bag_means([rows[clusters == i] for i in np.flatnonzero(np.bincount(clusters) > 1)])
+        self.centres = Prototypes([view.compact(centres)], view)
+        self.unit = NEAR * abs(float(distances.mean())) or 1.0
 
-    def __init__(self, n_fits: int, pilot: Distances) -> None:
-        self.n_fits = n_fits
-        self.unit = NEAR * float(pilot.to_prototypes.mean()) or 1.0
-
-    def score_bag(self, bag: Distances) -> dict[str, np.ndarray]:
-        return {name: scores.max(axis=0, keepdims=True) for name, scores in self.score_instances(bag).items()}
-
-    def score_instances(self, bag: Distances) -> dict[str, np.ndarray]:
-        median = np.sort(bag.to_prototypes, axis=1)[:, [bag.to_prototypes.shape[1] // 2]]
-        logs = np.log1p(median / self.unit)
-        return {"novelty": (logs - logs.mean()).repeat(self.n_fits, axis=1)}
+    def score(self, instances: Bag) -> dict[str, np.ndarray]:
+        logs = np.log1p(self.centres.distances(instances).min(axis=1, keepdims=True).clip(min=0) / self.unit)
+        return {"novelty": logs - logs.mean()}

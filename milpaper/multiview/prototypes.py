@@ -22,7 +22,6 @@ TILE = 1_000_000  # distances held at once
 class Distances(NamedTuple):
     """One bag in one view, and its squared distances from the prototypes."""
 
-    instances: Bag
     to_prototypes: np.ndarray  # from each of its instances, to the nearest in each prototype
     means: np.ndarray  # the same, to all in each prototype, on average
     from_instances: np.ndarray  # from each instance of the prototypes, to its nearest in the bag
@@ -53,20 +52,17 @@ class Prototypes:
         tile += row_norms(instances, squared=True)[:, None]
         return tile
 
-    def measure(self, bag: Bag) -> Distances:
-        """Compare every instance of a bag with every instance of the prototypes, a tile at a time."""
-        instances = self.view(bag)
-        nearest, sums = np.empty((2, bag.shape[0], len(self.sizes)), instances.dtype)
+    def measure(self, instances: Bag) -> Distances:
+        """Compare a bag that is already in the view with the prototypes, a tile at a time."""
+        nearest, sums = np.empty((2, instances.shape[0], len(self.sizes)), instances.dtype)
         from_instances = np.full(len(self.norms), np.inf, instances.dtype)
         height = 1 + TILE // len(self.norms)
-        for start in range(0, bag.shape[0], height):
+        for start in range(0, instances.shape[0], height):
             tile = self.distances(instances[rows := slice(start, start + height)])
             nearest[rows] = np.minimum.reduceat(tile, self.starts, axis=1)
             sums[rows] = np.add.reduceat(tile, self.starts, axis=1)
             np.minimum(from_instances, tile.min(axis=0), out=from_instances)
-        return Distances(
-            instances, nearest.clip(min=0), sums.clip(min=0) / self.sizes, from_instances.clip(min=0)
-        )
+        return Distances(nearest.clip(min=0), sums.clip(min=0) / self.sizes, from_instances.clip(min=0))
 
 
 def choose_prototypes(

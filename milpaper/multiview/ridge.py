@@ -33,7 +33,7 @@ def leave_groups_out(
         rows = order[sizes == size].reshape(-1, size)  # groups of one size are solved together
         span, reduced = np.linalg.qr(basis[rows]) if size > basis.shape[1] else (np.eye(size), basis[rows])
         for each, error in zip(shrinkage, errors):
-            block = (reduced * each) @ reduced.mT
+            block = (root := reduced * np.sqrt(each)) @ root.mT
             error[rows] += span @ np.linalg.solve(
                 np.eye(block.shape[1]) - block, block @ (span.mT @ error[rows])
             )
@@ -54,13 +54,12 @@ def fit_ridges(
     squares, vectors = np.linalg.eigh(centred @ centred.T if is_wide else centred.T @ centred)
     is_real = squares > 1e-12 * squares.max(initial=0)
     squares, vectors = squares[is_real], vectors[:, is_real]
-    directions = vectors if is_wide else centred @ (vectors / np.sqrt(squares))
     inverses = 1 / (squares + np.array(PENALTIES)[:, None])
     # The first direction is the intercept's, which is not shrunk.
-    basis = np.c_[np.full(len(X), len(X) ** -0.5), directions]
+    basis = np.c_[np.full(len(X), len(X) ** -0.5), vectors if is_wide else centred @ (vectors / squares**0.5)]
     scores = leave_groups_out(basis, np.c_[np.ones(len(PENALTIES)), squares * inverses], targets, groups)
     chosen = ((scores - targets[..., None]) ** 2).mean(axis=0).argmin(axis=1)
-    coef = (targets.T @ directions * inverses[chosen]) @ directions.T @ centred
+    coef = (targets.T @ basis[:, 1:] * inverses[chosen]) @ basis[:, 1:].T @ centred
     # Leaving a group out moves the intercept away from its labels, which on noise would rank it backwards.
     sums = pd.DataFrame(targets - targets.mean(axis=0)).groupby(groups).transform("sum").to_numpy()
     left_out = scores[:, np.arange(len(chosen)), chosen] + sums / (len(X) - np.bincount(groups)[groups, None])

@@ -1,7 +1,5 @@
 """One cheap pass over a large bag, which picks the instances that are compared with the prototypes."""
 
-from math import ceil
-
 import numpy as np
 
 from milpaper.bags.arrays import Bag, Bags, stack_instances
@@ -10,8 +8,7 @@ from milpaper.multiview.prototypes import Prototypes
 from milpaper.multiview.views import View
 from milpaper.multiview.whole_bags import bag_means
 
-N_CENTRES, N_ANCHORS, N_CANDIDATES = 64, 64, 3000
-K_MEANS_STEPS = 4
+N_SHORTLISTED, N_ANCHORS = 500, 64
 MOST_RANKED = 32  # from one ranking. More would distort the proportions in the bag
 
 
@@ -26,24 +23,21 @@ class Screen:
       others, as they do to a tight concept inside the background.
     """
 
-    def __init__(self, bags: Bags, pilot: Bags, view: View, rng: np.random.RandomState) -> None:
-        samples = [bag[rng.randint(bag.shape[0], size=ceil(N_CANDIDATES / len(bags)))] for bag in bags]
-        pool = stack_instances(samples)[rng.permutation(len(bags) * samples[0].shape[0])[:N_CANDIDATES]]
-        candidates = Prototypes([pool], view)
-        nearest = np.sort(in_threads(lambda bag: candidates.measure(bag).from_instances, pilot), axis=0)
-        # The nearest bag may be the candidate's own, so the second nearest counts.
-        anchors = np.argsort(nearest[:2].max(axis=0) / (nearest[-1] + 1e-9), kind="stable")[:N_ANCHORS]
-        self.farthest = nearest[-1, anchors] + 1e-9
-        centres = pool[:N_CENTRES]
-        for _ in range(K_MEANS_STEPS):  # scikit-learn's KMeans varies with the number of threads
-            clusters = candidates.distances(view(centres)).argmin(axis=0)
-            centres = bag_means([pool[clusters == each] for each in np.unique(clusters)])
-        self.rows = Prototypes([view.compact(pool[anchors]), centres], view)
+    def __init__(self, pool: Bag, pilot: Bags, centres: Prototypes) -> None:
+        view = centres.view
+        shortlist, _ = _most_uneven(pool, pilot[: len(pilot) // 2 or 1], view, N_SHORTLISTED)
+        best, self.farthest = _most_uneven(shortlist, pilot, view, N_ANCHORS)
+        # An anchor is the mean of the two rows nearest to its candidate, so that no row is stored twice.
+        distances = Prototypes([best], view).distances
+        near = stack_instances([bag[np.unique(distances(view(bag)).argmin(axis=0))] for bag in pilot])
+        pairs = np.argsort(distances(view(near)), axis=0)[:2].T
+        anchors = view.compact(bag_means([near[pair] for pair in pairs]))
+        self.rows = Prototypes([anchors, *centres.bags], view)
 
     def rank(self, bag: Bag) -> tuple[np.ndarray, ...]:
         """Positions in the bag, in order of their distance from a centre, and then in the three rankings."""
         distances = self.rows.distances(self.rows.view(bag)).clip(min=1e-9)
-        to_anchors, to_centres = distances[:, :N_ANCHORS], distances[:, N_ANCHORS:]
+        to_anchors, to_centres = np.hsplit(distances, [len(self.farthest)])
         order = np.argsort(nearest := to_centres.min(axis=1), kind="stable")
         padded = np.pad(np.log(nearest[order]), 3, constant_values=(-np.inf, np.inf))
         return (
@@ -52,6 +46,14 @@ class Screen:
             np.argsort(to_centres.mean(axis=1) - nearest, kind="stable"),
             to_anchors.argmin(axis=0)[np.argsort(to_anchors.min(axis=0) / self.farthest, kind="stable")],
         )
+
+
+def _most_uneven(rows: Bag, bags: Bags, view: View, count: int) -> tuple[Bag, np.ndarray]:
+    """The rows to which two bags, of which one may be their own, come far closer than the farthest."""
+    measure = Prototypes([rows], view).measure
+    nearest = np.sort(in_threads(lambda bag: measure(view(bag)).from_instances, bags), axis=0) + 1e-9
+    best = np.argsort(nearest[:2].max(axis=0) / nearest[-1], kind="stable")[:count]
+    return rows[best], nearest[-1, best]
 
 
 def screen(bag: Bag, screens: list[Screen], *counts: int) -> Bags:

@@ -15,8 +15,6 @@ L2_PENALTY = 3.0
 LEAST_WEIGHT = 0.01  # of the ridges, which so rank the bags if no expert has shown anything
 LEAST_SLOPE = 0.1  # on noise, the best slope can be negative
 CHANCE_GAIN = 3.0  # a gain in log-likelihood that held-out scores often reach on shuffled labels
-AVERAGE = {"bag mean": 0.018, "whole bags": 0.009, "direction": 0.009, "exemplars": 0.003}
-LEARNT_PART = 0.3  # of the weights for bags, which joins that average
 REACH = 3.0  # standard errors. Held-out scores share their training bags, so 2 would be too few for 95%
 FEWEST_FOR_INTERVAL = 5
 
@@ -53,28 +51,11 @@ class Stacking:
         lowest = np.tile(LEAST_WEIGHT * self.is_ridge, len(counts))
         return fit_logistic(inputs, members, lowest, None, l1_penalty, L2_PENALTY)[0]
 
-    def fit_instances(self, features: Features, mean_size: float) -> None:
-        """Scale the `AVERAGE` to one standard deviation in the features of a sample of instances."""
-        weights = np.array([[AVERAGE.get(name, 0)] for name, _ in features]) + LEARNT_PART * self.weights
-        self.average = weights / (self._standardised(features).std(axis=0) + 1e-3)
-        self.share = 1 / mean_size
-
     def score_bags(self, features: Features) -> np.ndarray:
         """A logit for each class."""
-        return (self._limited(self._standardised(features)) * self.weights).sum(axis=1) + self.offsets
+        return (self._limited(self.standardised(features)) * self.weights).sum(axis=1) + self.offsets
 
-    def score_instances(self, features: Features) -> np.ndarray:
-        """The same sum for single instances, each by the part that it has in its bag's score.
-
-        A ridge averages, so an instance has only its `share` there. The others take a maximum, so it counts
-        when it comes near a typical bag's best instance, and hardly at all below that. On a faint witness,
-        the few experts that suffice for bags are noisy, so an average of all of them is added.
-        """
-        inputs = self._standardised(features)
-        parts = np.where(self.is_ridge, self.share * inputs, np.logaddexp(0, inputs))
-        return (parts * self.weights + inputs * self.average).sum(axis=1) + self.offsets
-
-    def _standardised(self, features: Features) -> np.ndarray:
+    def standardised(self, features: Features) -> np.ndarray:
         ridges = {key: features[key] @ coef.T + intercept for key, (coef, intercept) in self.ridges.items()}
         return (np.stack(list((features | ridges).values()), axis=1) - self.mean) / self.spread
 
