@@ -8,6 +8,7 @@ from milpaper.multiview.views import View
 from milpaper.multiview.whole_bags import NEAR, bag_means
 
 MAX_ROWS, MAX_CENTRES, ROWS_PER_CENTRE, K_MEANS_STEPS = 3000, 64, 30, 4
+FEWEST_ROWS = 6  # of a cluster of the background. A few witnesses must not get their own centre
 
 
 class Novelty:
@@ -19,8 +20,9 @@ class Novelty:
         for _ in range(K_MEANS_STEPS):  # scikit-learn's KMeans varies with the number of threads
             distances = pool.distances(view(centres)).round(9)
             clusters = distances.argmin(axis=0)
-            # An outlier must not be its own centre.
-            centres = bag_means([rows[clusters == i] for i in np.flatnonzero(np.bincount(clusters) > 1)])
+            sizes = np.bincount(clusters)
+            common = np.flatnonzero(sizes >= min(FEWEST_ROWS, sizes.max()))
+            centres = bag_means([rows[clusters == each] for each in common])
         self.centres = Prototypes([view.compact(centres)], view)
         self.unit = NEAR * abs(float(distances.mean())) or 1.0
 
