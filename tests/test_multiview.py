@@ -139,6 +139,12 @@ def test_shuffled_labels_give_chance_and_the_share_of_positives(rng):
     assert abs(np.mean(areas) - 50) < 7 and np.mean(distances) < 0.05
 
 
+@pytest.mark.parametrize("shape", [(900, 3, 200), (300, 60, 100)])
+def test_a_rare_class_of_noise_is_at_chance_although_all_its_bags_are_prototypes(rng, shape):
+    model = MultiViewClassifier().fit(rng.normal(size=shape), np.arange(shape[0]) % 8 == 0)
+    assert model.at_chance_ and model.held_out_auc_ < 65
+
+
 def test_the_curve_worked_by_hand(monkeypatch):
     """Three of each class count as 4/5 of a member each, and the curve can pass through that."""
     scores, y = np.repeat([[0.0, 1], [0, 3]], 3, axis=0), np.repeat([0, 1], 3)

@@ -39,7 +39,8 @@ class MultiViewClassifier(ClassifierMixin, GroupAware):
     features, and the other experts score them all.
 
     A fitted model holds training instances as they are: up to about 5,400, as its prototypes. With at most
-    300 bags and 5,400 instances, that is the whole training set.
+    300 bags and 5,400 instances, that is the whole training set. It also holds up to 320 means of two
+    or more instances.
 
     Parameters
     ----------

@@ -102,8 +102,9 @@ class Experts:
         self.prototype_indices = order[sources]
         standardised, width = views["standardised"], bags[0].shape[1] + OVERHEAD
         self.size = max(FEWEST_SCREENED, count, SCREENED_VALUES // width)
-        pool = _shuffled_sample(take(bags, sources), count, standardised, rng)
-        novelty = {name: Novelty(pool, view) for name, view in views.items()}
+        # A centre lies nearer to its own instances. Drawn from the prototypes, it would betray a rare class.
+        background, pool = (_sample(each, standardised, rng) for each in (bags, take(bags, sources)))
+        novelty = {name: Novelty(background, view) for name, view in views.items()}
         pilot = take(bags, sources[: PILOT_BAGS * (y.max() + 1)])
         screened_in = ["standardised", "unit length"] if sizes.max() > count else []
         screens = [Screen(pool, pilot, novelty[name].centres) for name in screened_in]
@@ -133,11 +134,11 @@ class Experts:
         return features | {("bag mean", "all"): self.mean(means, limit)} if self.mean else features
 
 
-def _shuffled_sample(bags: Bags, fewest: int, view: View, rng: RandomState) -> Bag:
-    """Sorted by content first, so that the order of a small bag's instances does not matter."""
-    each = max(fewest, ceil(POOL_SIZE / len(bags)))
-    rows = stack_instances([bag[rng.permutation(bag.shape[0])[:each]] for bag in bags])
-    return rows[np.argsort(rows @ view.factors)[rng.permutation(rows.shape[0])[:POOL_SIZE]]]
+def _sample(bags: Bags, view: View, rng: RandomState) -> Bag:
+    """Every instance has the same chance. Sorted before it is shuffled, small data may come in any order."""
+    chance = POOL_SIZE / bag_sizes(bags).sum()
+    rows = stack_instances([bag[rng.random_sample(bag.shape[0]) < chance] for bag in bags])
+    return rows[np.argsort(rows @ view.factors)[rng.permutation(rows.shape[0])]]
 
 
 def stack_rows(rows: list[dict]) -> dict:
