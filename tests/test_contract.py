@@ -1,6 +1,7 @@
 """What scikit-learn users expect, of every estimator."""
 
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,11 +16,12 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score, cross_validate
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.svm import SVC
+from sklearn.svm import SVC, SVR
 
 import milpaper as mp
 from milpaper.methods import METHODS
-from milpaper.rivals import miles
+from milpaper.rivals import instance_svm, mi_kernel, miles, svr_svm
+from milpaper.rivals.instance_svm import WarmSVM
 from milpaper.rivals.search import Rival
 
 # Each with a parameter, and another value for it.
@@ -55,12 +57,6 @@ def estimator(request):
 
 def output(fitted, bags):
     return fitted.decision_function(bags) if is_classifier(fitted) else np.vstack(fitted.transform(bags))
-
-
-def precision(model, usual):
-    """The rivals work in single precision, and their solvers stop early."""
-    loosest = {"SVRSVM": 0.02}  # SVR-SVM stops early ten times over
-    return loosest.get(type(model).__name__, 0.005) if isinstance(model, Rival) else usual
 
 
 def mean_margin(fitted, bags, y):
@@ -319,11 +315,21 @@ def test_other_features_than_in_training_are_refused(estimator, toy):
         output(estimator, [np.ones((2, 3))])
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_what_must_not_matter(classifier, seed, monkeypatch):
-    monkeypatch.setattr(miles, "TOLERANCE", 1e-7)  # so that stopping early can hide no other cause
+@pytest.fixture
+def converged(monkeypatch):
+    """Where a rival's solver stops early depends on rounding, and so on the machine."""
+    monkeypatch.setattr(miles, "TOLERANCE", 1e-7)
     monkeypatch.setattr(miles, "MAX_PASSES", 100_000)
+    monkeypatch.setattr(instance_svm, "TOLERANCE", 0)
+    start = WarmSVM.__init__
+    monkeypatch.setattr(WarmSVM, "__init__", lambda svm, rows, *rest: start(svm, rows.astype(float), *rest))
+    monkeypatch.setattr(svr_svm, "SVR", partial(SVR, tol=1e-7))
+    for module in (mi_kernel, svr_svm):
+        monkeypatch.setattr(module, "SVC", partial(SVC, tol=1e-7))
 
+
+@pytest.mark.parametrize("seed", range(3))
+def test_what_must_not_matter(classifier, seed, converged):
     def scores(bags, train):
         return clone(classifier).fit([bags[i] for i in train], y[train]).decision_function(bags[1::2])
 
@@ -338,8 +344,9 @@ def test_what_must_not_matter(classifier, seed, monkeypatch):
     if isinstance(classifier, mp.MultiViewClassifier):
         del changes["shift"]  # its view at unit length depends on the origin
     expected = scores(bags, train)
+    precision = 0.002 if isinstance(classifier, Rival) else 1e-6  # their kernels are in single precision
     for name, changed in changes.items():
-        assert_allclose(scores(*changed), expected, atol=precision(classifier, 1e-6), err_msg=name)
+        assert_allclose(scores(*changed), expected, atol=precision, err_msg=name)
 
 
 def test_the_scaler_standardises_instances(toy):
