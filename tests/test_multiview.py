@@ -321,6 +321,14 @@ def test_the_default_limits_bound_the_work(n_bags, size):
     assert y[chosen[:20]].sum() == 10
 
 
+@pytest.mark.parametrize("n_classes", [2, 11, 12, 40])
+def test_the_prototypes_have_no_more_instances_than_the_help_says(rng, n_classes):
+    for n_bags, largest in [(80, 5000), (900, 10), (900, 60), (900, 5000)]:
+        sizes, y = rng.integers(1, largest, n_bags), np.arange(n_bags) % n_classes
+        chosen, count = prototypes.choose_prototypes(sizes, y, "auto", "auto", np.random.RandomState(0))
+        assert sizes[chosen].clip(max=count).sum() <= max(5400, 480 * n_classes)
+
+
 @pytest.mark.parametrize("dtype", [np.float16, np.float64])
 def test_a_pickle_holds_the_rows_as_narrow_as_they_came(rng, dtype):
     bags = rng.normal(size=(20, 100, 200)).astype(dtype)

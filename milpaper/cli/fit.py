@@ -35,9 +35,9 @@ SETTINGS = ("scale", "max_prototypes", "class_weight")
 def fit(source: str, out: Path, method: str, **options: Any) -> None:
     """Train on DATA, and save the model for `milpaper predict`.
 
-    The file contains raw training instances: up to about 6,000 with the default method, which is all of a
-    small study, and all of them with some other methods. Protect it as you protect the data. Opening a model
-    file runs code, so use only one that comes from someone you trust. In Python:
+    The file contains raw training instances. By default there are up to 5,400, or 480 for each class if that
+    is more, so it can hold all of a small study. Some other methods keep them all. Protect it as you protect
+    the data. Opening a model file runs code, so use only one that comes from someone you trust. In Python:
     milpaper.load_model("model.joblib")
 
     \b

@@ -38,9 +38,9 @@ class MultiViewClassifier(ClassifierMixin, GroupAware):
     in any of them. A large bag is screened: meanmin sees 192 of its instances, or up to 1,700 with few
     features, and the other experts score them all.
 
-    A fitted model holds training instances as they are: up to about 5,400, as its prototypes. With at most
-    300 bags and 5,400 instances, that is the whole training set. It also holds up to 320 means of two
-    or more instances.
+    A fitted model holds training instances as they are, as its prototypes: by default up to 5,400, or 480 for
+    each class if that is more. With at most 300 bags and 5,400 instances, that is the whole training set. It
+    also holds up to 320 means of two or more instances.
 
     Parameters
     ----------
