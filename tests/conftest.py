@@ -1,14 +1,18 @@
 import gc
 import shutil
+from functools import partial
 
 import nbval.plugin
 import numpy as np
 import pytest
 from scipy.io import savemat
 from shared_kernel import SharedKernel
+from sklearn.svm import SVC, SVR
 
 from milpaper import make_mixture_bags, read_bags
 from milpaper.datasets.catalogue import at_hand, collection_of
+from milpaper.rivals import instance_svm, mi_kernel, miles, svr_svm
+from milpaper.rivals.instance_svm import WarmSVM
 from scripts.kernel_sockets import use_named_sockets
 
 
@@ -31,6 +35,19 @@ def toy():
     """24 easy bags of unequal size."""
     data = make_mixture_bags(0.6, n_positive=12, n_negative=12, bag_size=12, random_state=0)
     return [bag[: 8 + i % 5] for i, bag in enumerate(data.bags)], data.y
+
+
+@pytest.fixture
+def converged(monkeypatch):
+    """Where a rival's solver stops early depends on rounding, and so on the machine."""
+    monkeypatch.setattr(miles, "TOLERANCE", 1e-7)
+    monkeypatch.setattr(miles, "MAX_PASSES", 100_000)
+    monkeypatch.setattr(instance_svm, "TOLERANCE", 0)
+    start = WarmSVM.__init__
+    monkeypatch.setattr(WarmSVM, "__init__", lambda svm, rows, *rest: start(svm, rows.astype(float), *rest))
+    monkeypatch.setattr(svr_svm, "SVR", partial(SVR, tol=1e-7))
+    for module in (mi_kernel, svr_svm):
+        monkeypatch.setattr(module, "SVC", partial(SVC, tol=1e-7))
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """What scikit-learn users expect, of every estimator."""
 
 import pickle
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,12 +15,10 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score, cross_validate
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.svm import SVC, SVR
+from sklearn.svm import SVC
 
 import milpaper as mp
 from milpaper.methods import METHODS
-from milpaper.rivals import instance_svm, mi_kernel, miles, svr_svm
-from milpaper.rivals.instance_svm import WarmSVM
 from milpaper.rivals.search import Rival
 
 # Each with a parameter, and another value for it.
@@ -313,19 +310,6 @@ def test_other_features_than_in_training_are_refused(estimator, toy):
         output(estimator, [frames[0].rename(columns={"a": "c"})])
     with pytest.raises(ValueError, match="bag 0 has 3 features"):
         output(estimator, [np.ones((2, 3))])
-
-
-@pytest.fixture
-def converged(monkeypatch):
-    """Where a rival's solver stops early depends on rounding, and so on the machine."""
-    monkeypatch.setattr(miles, "TOLERANCE", 1e-7)
-    monkeypatch.setattr(miles, "MAX_PASSES", 100_000)
-    monkeypatch.setattr(instance_svm, "TOLERANCE", 0)
-    start = WarmSVM.__init__
-    monkeypatch.setattr(WarmSVM, "__init__", lambda svm, rows, *rest: start(svm, rows.astype(float), *rest))
-    monkeypatch.setattr(svr_svm, "SVR", partial(SVR, tol=1e-7))
-    for module in (mi_kernel, svr_svm):
-        monkeypatch.setattr(module, "SVC", partial(SVC, tol=1e-7))
 
 
 @pytest.mark.parametrize("seed", range(3))

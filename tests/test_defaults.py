@@ -169,7 +169,7 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_what_must_change_no_result(method, shifted):
+def test_what_must_change_no_result(method, shifted, converged):
     def model():
         made = make_model(method, scale=True)
         grid = getattr(made[-1], "GRID", {})  # the search has tests of its own
