@@ -97,7 +97,7 @@ class SavedModel:
             bags = as_arrays(X, len(self.feature_names), self.feature_names * self.is_named, ids, True)
             self._check_near(bags, *self.extent, ids or range(len(bags)))
         if getattr(self.model[-1], "at_chance_", False):
-            warn("In training, this model did no better than chance. Do not rely on it.", ChanceWarning, 2)
+            warn("Chance can explain this model's held-out AUC. Do not rely on it.", ChanceWarning, 2)
         return self.model.decision_function(X)
 
     def _check_near(self, bags: Bags, centre: np.ndarray, limits: np.ndarray, ids: Sequence) -> None:

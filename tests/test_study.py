@@ -149,6 +149,14 @@ def test_a_saved_model_gives_what_training_gives_and_explains_itself(method):
         assert Path("now.csv").read_text() == Path("later.csv").read_text()
 
 
+@pytest.mark.parametrize("is_noise", [False, True])
+def test_a_saved_model_remembers_that_it_was_at_chance(rng, is_noise):
+    TABLE.assign(label=rng.permutation(KINDS) if is_noise else KINDS).to_csv("labels.csv", index=False)
+    run("fit slides --labels labels.csv --ignore case --out model.joblib")
+    result = run("predict model.joblib slides --out later.csv")
+    assert result.exit_code == 0 and ("Chance can explain" in result.output) is is_noise
+
+
 def test_a_method_that_cannot_score_instances_writes_nothing(slides):
     run("fit slides --labels slides.csv --ignore case --method avg --out model.joblib")
     result = run("predict model.joblib slides --out later.csv --instances rows.csv")

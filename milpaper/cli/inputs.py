@@ -150,5 +150,5 @@ def describe(data: Dataset, y: np.ndarray, names: list[Label]) -> str:
     return (
         f"{len(y)} bags{groups}: {counts}\n"
         f"{sizes.sum()} instances, {sizes.min()} to {sizes.max()} in a bag; "
-        f"{len(data.feature_names)} features"
+        f"{len(data.feature_names)} feature{'s' * (len(data.feature_names) > 1)}"
     )
