@@ -138,3 +138,8 @@ def test_an_unwritable_output_is_refused_before_the_work(monkeypatch):
     result = predict(HEADER + ROWS, "bag,x,z\n" + NEW)
     assert result.stderr == "Error: out.csv cannot be written: Permission denied.\n"
     assert result.stdout == ""
+
+
+def test_one_of_a_thing_is_counted_in_the_singular():
+    output = predict("bag,label,size\na,0,1.2\nb,0,0.9\nc,1,9.1\nd,1,8.8\n", "bag,size\ne,9.2\n").output
+    assert "; 1 feature\n" in output and "Labelled 1 bag, with 1 instance\n" in output

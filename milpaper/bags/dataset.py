@@ -9,6 +9,7 @@ import pandas as pd
 from milpaper.bags.arrays import Bags, bag_sizes
 from milpaper.bags.checks import check_bags
 from milpaper.bags.names import BagList, columns_of, group_of, named
+from milpaper.bags.options import counted
 
 
 @dataclass(eq=False, repr=False)
@@ -66,6 +67,6 @@ class Dataset:
 
     def __repr__(self) -> str:
         return (
-            f"Dataset({len(self.bags)} bags, {bag_sizes(self.bags).sum()} instances, "
-            f"{len(self.feature_names)} features)"
+            f"Dataset({counted(len(self.bags), 'bag')}, {counted(bag_sizes(self.bags).sum(), 'instance')}, "
+            f"{counted(len(self.feature_names), 'feature')})"
         )

@@ -21,6 +21,11 @@ def option(name: str, value: object = None) -> str:
     return spelling.get()(name, value)
 
 
+def counted(number: int, noun: str) -> str:
+    """For a message: "1 bag", or "2 bags"."""
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
 def check_option(name: str, value: object, options: Collection[str]) -> None:
     """Reject a value that is not one of the options."""
     if not isinstance(value, str) or value not in options:

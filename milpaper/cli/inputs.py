@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from milpaper.bags import Dataset
 from milpaper.bags.arrays import bag_sizes
 from milpaper.bags.labels import Label, check_class_sizes, positive_class
-from milpaper.bags.options import option
+from milpaper.bags.options import counted, option
 from milpaper.datasets.catalogue import DATASETS, collection_of, load_dataset
 from milpaper.datasets.download import files_of, store
 from milpaper.datasets.readers import read_bags
@@ -143,12 +143,12 @@ def check_prototypes(methods: Sequence[str], max_prototypes: int | None) -> None
 
 def describe(data: Dataset, y: np.ndarray, names: list[Label]) -> str:
     sizes = bag_sizes(data.bags)
-    groups = "" if data.groups is None else f" in {len(set(data.groups))} groups"
+    groups = "" if data.groups is None else f" in {counted(len(set(data.groups)), 'group')}"
     counts = ", ".join(f"{count} {name}" for count, name in zip(np.bincount(y), names))
     if len(names) == 2:
         counts = f"{y.sum()} positive ({names[1]}), {len(y) - y.sum()} negative ({names[0]})"
     return (
         f"{len(y)} bags{groups}: {counts}\n"
         f"{sizes.sum()} instances, {sizes.min()} to {sizes.max()} in a bag; "
-        f"{len(data.feature_names)} feature{'s' * (len(data.feature_names) > 1)}"
+        f"{counted(len(data.feature_names), 'feature')}"
     )

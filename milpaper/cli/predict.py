@@ -11,7 +11,7 @@ from click.core import ParameterSource
 
 from milpaper.bags import Dataset
 from milpaper.bags.arrays import bag_sizes
-from milpaper.bags.options import option
+from milpaper.bags.options import counted, option
 from milpaper.cli.fit import MODEL_ENDING, SETTINGS, prepare, train
 from milpaper.cli.inputs import Reading, data_options, input_files, load, method_option
 from milpaper.cli.outputs import OUTPUT, TABLES, check_outputs, check_rows, print_scores, write_outputs
@@ -69,7 +69,9 @@ def predict(source: str, new: str, out: Path, instances: Path | None, method: st
     tables = {out: _bag_table(saved, data, scores)}
     if instances:
         tables[instances] = _instance_table(saved, data)
-    click.echo(f"Labelled {len(scores)} bags, with {bag_sizes(data.bags).sum()} instances")
+    click.echo(
+        f"Labelled {counted(len(scores), 'bag')}, with {counted(bag_sizes(data.bags).sum(), 'instance')}"
+    )
     write_outputs(tables)
     _compare_with_labels(saved, data, scores)
 
@@ -95,7 +97,8 @@ def load_new(new: str, saved: SavedModel, given: Reading) -> Dataset:
     data = load(new, roles | given | {"skip_labels": True})
     if not saved.is_named and len(data.feature_names) != len(saved.feature_names):
         raise ValueError(
-            f"{new} has {len(data.feature_names)} features, but the model has {len(saved.feature_names)}. "
+            f"{new} has {counted(len(data.feature_names), 'feature')}, "
+            f"but the model has {len(saved.feature_names)}. "
             "If it is laid out differently, run `milpaper fit`, then `milpaper predict` with its own options."
         )
     width = data.roles.get("width")
@@ -155,6 +158,6 @@ def _compare_with_labels(saved: SavedModel, data: Dataset, scores: np.ndarray) -
     names = np.where(truth["group"].isna(), range(len(truth)), truth["group"].astype(object))
     groups = pd.factorize(names)[0]
     table = score_table(y.index, groups[y.index], y.to_numpy(), scores[y.index])
-    click.echo(f"\nAgainst the labels of {len(labels)} bags, in percent")
+    click.echo(f"\nAgainst the labels of {counted(len(labels), 'bag')}, in percent")
     print_scores(summarise_scores(table.assign(method=saved.method, fold=0), refitted=False), saved.classes)
     click.echo("\nThis is a valid test only if none of these bags, or their patients, were in training.")

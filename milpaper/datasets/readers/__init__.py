@@ -103,7 +103,7 @@ def read_bags(
     Examples
     --------
     >>> read_bags(pd.DataFrame({"bag": ["a", "b", "a"], "label": [1, 0, 1], "size": [0.5, 2.0, 1.5]}))
-    Dataset(2 bags, 3 instances, 1 features)
+    Dataset(2 bags, 3 instances, 1 feature)
     """
     ignore, features, keep = (
         tuple(np.array(each, dtype=object, ndmin=1)) for each in (ignore, features, keep)
